@@ -1,0 +1,1 @@
+"""Input scalings and output codes, as plain fitted arrays."""

@@ -1,0 +1,1 @@
+"""Ways to arrive at a network."""

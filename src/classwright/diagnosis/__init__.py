@@ -1,0 +1,1 @@
+"""The audit, influence, reasons, drift, advice and the report."""
