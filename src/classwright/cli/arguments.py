@@ -1,0 +1,25 @@
+"""The workflow's options as command-line flags."""
+
+import argparse
+from typing import Any
+
+from classwright.workflow.options import OPTIONS, Option
+
+
+def add_options(parser: argparse.ArgumentParser, title: str, options: tuple[Option, ...]) -> None:
+    """Flags are taken as text: `workflow.options.accept` converts them, as it does Python keywords."""
+    section = parser.add_argument_group(title)
+    for option in options:
+        settings: dict[str, Any] = {"action": "store_true"}
+        if option.metavar:
+            settings = {"action": "append" if option.repeats else "store", "metavar": option.metavar}
+        section.add_argument(option.flag, help=option.help.replace("%", "%%"), default=None, **settings)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def given(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The workflow's options that the user typed, as keywords."""
+    return {name: value for name, value in vars(arguments).items() if name in OPTIONS and value is not None}
