@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classwright.arrays import Flags, Floats, Integers
+from classwright.table.copies import fingerprints
 
 MAX_ROWS = 32_768
 STANDARD_ERRORS = 4
@@ -56,15 +57,8 @@ def _noise(chance: float, rows: int) -> float:
 
 
 def _hashes(values: Floats, columns: Sequence[int]) -> Integers:
-    hashes = np.zeros(len(values), dtype=np.uint64)
-    for column in columns:
-        # Single precision forgives the last digits that a file format rounds; + 0 makes -0.0 into 0.0.
-        with np.errstate(over="ignore"):
-            cells = values[:, column].astype(np.float32) + 0
-        cells[np.isnan(cells)] = np.nan
-        hashes = (hashes ^ cells.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
-        hashes ^= hashes >> np.uint64(29)
-    return hashes
+    parts = np.array_split(values, len(values) // MAX_ROWS + 1)  # so that the table is never copied whole
+    return np.concatenate([fingerprints(part[:, list(columns)]) for part in parts])
 
 
 def _places(hashes: Integers, one_in: int, size: int) -> Integers:
