@@ -7,10 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from classwright.arrays import Flags, Floats, Integers
-from classwright.table.copies import tie_copies
 from classwright.table.examples import Examples
-
-__all__ = ["Split", "folds", "hold_out", "tie_copies", "too_small_for_test"]
 
 Split: TypeAlias = tuple[Integers, Integers]  # the rows to train on and the rows to score, both ascending
 
@@ -53,6 +50,16 @@ def too_small_for_test(examples: Examples, test_rows: Integers) -> bool:
     """Whether these test rows are too few for a useful score, so that cross-validation must give it."""
     counts = np.sort(np.bincount(examples.labels[test_rows], minlength=2))
     return len(test_rows) < MIN_TEST_ROWS or bool(counts[-2] < MIN_TEST_ROWS_OF_SECOND_CLASS)
+
+
+def sample_rows(labels: Integers, size: int, seed: int) -> Integers:
+    """About `size` rows, ascending. Only the commonest classes lose rows, so that rare ones stay visible."""
+    if len(labels) <= size:
+        return np.arange(len(labels))
+    counts = np.bincount(labels)
+    ascending = np.sort(counts)
+    cap = np.max((size - np.cumsum(ascending) + ascending) / np.arange(len(counts), 0, -1))
+    return np.flatnonzero(np.random.default_rng(seed).random(len(labels)) * counts[labels] < cap)
 
 
 def _stratified(examples: Examples, shares: Floats, scored: Sequence[int], seed: int) -> list[Split]:
