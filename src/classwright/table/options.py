@@ -27,7 +27,9 @@ class ReadOptions:
         ):
             raise InputError(f"--header must be a row number counted from 1, or none; got {self.header!r}.")
         if (mark := self.delimiter) is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
-            raise InputError(f"--separator must be one character, such as ';', or tab; got {self.separator!r}.")
+            raise InputError(
+                f"--separator must be one character, such as ';', or tab; got {self.separator!r}."
+            )
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ','; got {self.decimal!r}.")
         if self.date_format is not None and "%" not in self.date_format:

@@ -1,0 +1,231 @@
+"""Where the table lies among a file's rows: titles above it, its header, a row of units, totals below."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+from classwright.errors import InputError
+from classwright.table.dates import parse_date
+from classwright.table.limits import check_width
+from classwright.table.numbers import parse_number
+from classwright.table.options import ReadOptions
+from classwright.table.spelling import NO_VALUE, counted, name_key, quoted
+from classwright.table.table import default_name, distinct_names
+
+Row: TypeAlias = list[str]
+HEAD_ROWS = 100  # how far down a header is looked for
+TAIL_ROWS = 12
+_COLUMNS_JUDGED = 60
+
+_TOTAL = re.compile(
+    r"(grand |sub)?(totals?|totale?s|totaal|totale|sum|summe|suma|somme|gesamt(summe)?)\b.{0,20}"
+)
+_REMARK = re.compile(
+    r"#|\*|©|(sources?|notes?|generated|exported|printed|created|end of)\b|\(?\d+ (rows|records)"
+)
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    header: Row  # as written; empty if there is none
+    start: int  # index of the first row of data
+    notes: list[str]
+
+    @property
+    def unnamed(self) -> list[str]:
+        return [name for name, cell in zip(self.names, self.header, strict=False) if not cell.strip()]
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date."""
+    return not all(map(math.isnan, parse_number(cell))) or not all(map(math.isnan, parse_date(cell)))
+
+
+def _is_word(cell: str) -> bool:
+    return name_key(cell) not in NO_VALUE and not is_value(cell)
+
+
+def find_layout(
+    rows: list[Row], numbers: Sequence[int], name: str, options: ReadOptions, expected: Sequence[str]
+) -> Layout:
+    """`rows` are the first of a file, `numbers` their own numbers, and `expected` names it may have."""
+    content = [i for i, row in enumerate(rows) if filled(row)]
+    if not content:
+        raise InputError(f"{name} is empty. Give a table with a header and one row per example.")
+    check_width(max(map(len, rows)), name)
+    if options.header_row is None:
+        top, has_header = _find_header(rows, content, {name_key(column) for column in expected})
+    elif options.header_row == "none":
+        top, has_header = _first_wide(rows, content), False
+    else:
+        top, has_header = next((i for i in content if numbers[i] == options.header_row), -1), True
+        if top < 0:
+            raise InputError(
+                f"{name} has no names in row {options.header}. Give --header the row that has them."
+            )
+    notes = []
+    if titles := [i for i in content if i < top]:
+        first = quoted(filled(rows[titles[0]])[0])
+        notes.append(f"Skipped {counted(len(titles), 'row')} above the table, from {first} (see --header).")
+    if not has_header:
+        if options.header_row is None:
+            notes.append("No header was found, so the columns are column_1, column_2, ... (see --header).")
+        return Layout([default_name(i) for i in range(len(rows[top]))], [], top, notes)
+    below = [i for i in content if i > top]
+    header, start = _fitted(rows[top], [rows[i] for i in below]), top + 1
+    if below and _is_units(rows[below[0]], [rows[i] for i in below[1:]]):
+        start = below[0] + 1
+        first = quoted(filled(rows[below[0]])[0])
+        notes.append(f"Skipped row {numbers[below[0]]}, which holds units or descriptions such as {first}.")
+    names, renamed = distinct_names(header)
+    return Layout(names, header, start, notes + renamed)
+
+
+def _first_wide(rows: list[Row], content: list[int]) -> int:
+    """The first row that is about as wide as the table. Titles are narrow."""
+    lengths = Counter(len(rows[i]) for i in reversed(content) if len(filled(rows[i])) > 1)
+    if not lengths:
+        return content[0]
+    length = lengths.most_common(1)[0][0]
+    counts = sorted(len(filled(rows[i])) for i in content if len(rows[i]) == length)
+    usual = counts[len(counts) * 3 // 4]
+    return next(
+        i
+        for i in content
+        if (count := len(filled(rows[i]))) > usual / 2
+        and (len(rows[i]) >= length or count >= max(usual - 1, 3))
+        and not (rows[i][0].startswith("#") and count < usual)
+    )
+
+
+def _value_columns(body: list[Row]) -> list[int]:
+    """The columns that hold numbers or dates."""
+    found = []
+    body = body[-12:]
+    for j in range(min(max(map(len, body), default=0), _COLUMNS_JUDGED)):
+        cells = [row[j] for row in body if j < len(row) and name_key(row[j]) not in NO_VALUE]
+        if 2 * sum(map(is_value, cells)) > len(cells):
+            found.append(j)
+    return found
+
+
+def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tuple[int, bool]:
+    """The table's first row, and whether it holds names."""
+    wide = _first_wide(rows, content)
+    first_names = {name_key(cell) for cell in filled(rows[wide])}
+    if len(first_names & expected) > max(1, len(first_names) / 2):
+        return wide, True
+    body = [rows[i] for i in content if i > wide]
+    columns = _value_columns(body)
+
+    def over_values(i: int) -> list[str]:
+        return [rows[i][j] for j in columns if j < len(rows[i])]
+
+    def all_words(i: int) -> bool:
+        return any(map(_is_word, over_values(i))) and not any(map(is_value, over_values(i)))
+
+    def hits(i: int) -> int:
+        return len(expected & set(map(name_key, rows[i])))
+
+    named = [i for i in content[:40] if hits(i) and (i <= wide or all_words(i))]
+    if named:
+        best = max(named, key=lambda i: (hits(i), len(filled(rows[i]))))
+        if best >= wide or not all_words(wide):
+            return best, True
+    if expected and all(re.fullmatch(r"column_\d+", name) for name in expected) and not all_words(wide):
+        return wide, False
+    if all_words(wide):  # of several header rows, the fullest has the names
+        run = content[content.index(wide) :][:3]
+        run = run[: next((n for n, i in enumerate(run) if not all_words(i)), len(run))]
+        return max(run, key=lambda i: len(set(filled(rows[i])))), True
+    if columns:
+        return wide, any(map(_is_word, over_values(wide))) or _counts_up(over_values(wide))
+    if not body:
+        return wide, not any(map(is_value, rows[wide]))
+    return wide, 2 * len(_recurring(rows[wide], body)) <= len(rows[wide])
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """As years do, or the names 0, 1, 2 that pandas gives."""
+    if len(cells) < 3 or not all(cell.strip().isdecimal() and len(cell) < 20 for cell in cells):
+        return False
+    return all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+
+
+def _recurring(row: Row, others: list[Row]) -> list[int]:
+    """The columns in which the row's cell is also another row's."""
+    return [
+        j
+        for j, cell in enumerate(row)
+        if cell.strip() and any(j < len(other) and other[j].strip() == cell.strip() for other in others)
+    ]
+
+
+def _fitted(header: Row, body: list[Row]) -> Row:
+    """The header at the width of the rows, where only one of them ends with a separator."""
+    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(header)
+    if width < len(header) and not filled(header[width:]):
+        return header[:width]
+    if width > len(header) and not any(filled(row[len(header) :]) for row in body):
+        return header + [""] * (width - len(header))
+    return header
+
+
+def _is_units(row: Row, body: list[Row]) -> bool:
+    """Words above numbers, and nothing that a row of data would have."""
+    if len(body) < 2 or any(map(is_value, row[:_COLUMNS_JUDGED])):
+        return False
+    words = [row[j].strip() for j in _value_columns(body) if j < len(row) and _is_word(row[j])]
+    if not words or any(_is_word(row[j]) for j in _recurring(row[:_COLUMNS_JUDGED], body)):
+        return False
+    return len(body) >= 8 or all(map(_BRACKETED.fullmatch, words)) or len(set(words)) == len(filled(row)) > 1
+
+
+def count_footer(rows: list[Row], width: int) -> tuple[int, list[str]]:
+    """How many of a file's last rows are totals, remarks or empty, and notes on them."""
+    end, notes = len(rows), []
+    for i in reversed(range(len(rows))):
+        cells = filled(rows[i])
+        if cells:
+            first = name_key(cells[0])
+            above = [row for row in rows[:i] if filled(row)]
+            word_of_column = rows[i].index(cells[0]) in _recurring(rows[i], above)
+            if _TOTAL.fullmatch(first) and above and not word_of_column and _sums(rows[i], above):
+                notes.append(f"Skipped the row of totals, {quoted(cells[0])}, below the table.")
+            elif len(cells) == 1 < width and " " in first and (_REMARK.match(first) or _set_apart(rows[:i])):
+                notes.append(f"Skipped the remark {quoted(cells[0])} below the table.")
+            else:
+                break
+        end = i
+    return len(rows) - end, notes[::-1]
+
+
+def _sums(row: Row, above: list[Row]) -> bool:
+    """Only numbers follow the label, unlike in a row of data about a firm called Total."""
+    label = filled(row)[0]
+    if any(map(_is_word, filled(row)[1:])):
+        return False
+    if len(filled(row)) < len(filled(above[-1])) or row.index(label) in _value_columns(above):
+        return True
+    pairs = [(cell, other) for cell, other in zip(row, above[-1], strict=False) if cell != label]
+    return name_key(label).rstrip(":") in ("total", "totals", "sum", "grand total") and all(
+        cell != other for cell, other in pairs
+    )
+
+
+def _set_apart(above: list[Row]) -> bool:
+    """Whether an empty row comes between the table and what follows these rows."""
+    for row in reversed(above):
+        if len(filled(row)) != 1:
+            return not filled(row)
+    return False

@@ -1,0 +1,185 @@
+"""What a column's name says about it."""
+
+import re
+
+_ID = frozenset(["id", "uuid", "guid", "uid", "key", "identifier"])
+_NUMBERED = frozenset(["no", "nr", "nbr", "num", "number", "code", "ref", "reference", "#"])
+_ROW = frozenset(
+    [
+        "index",
+        "idx",
+        "row",
+        "rowid",
+        "rownum",
+        "rownames",
+        "rowname",
+        "unnamed",
+        "mrn",
+        "ssn",
+        "iban",
+        "email",
+    ]
+)
+# Whose rows belong together, as against the kinds and places that many unrelated rows share.
+_ENTITIES = frozenset(
+    [
+        "patient",
+        "subject",
+        "participant",
+        "person",
+        "customer",
+        "cust",
+        "client",
+        "user",
+        "member",
+        "borrower",
+        "applicant",
+        "student",
+        "employee",
+        "respondent",
+        "household",
+        "family",
+        "account",
+        "acct",
+        "policy",
+        "loan",
+        "case",
+        "device",
+        "machine",
+        "firm",
+        "company",
+        "player",
+    ]
+)
+_PEOPLE = frozenset(
+    ["patient", "subject", "participant", "person", "customer", "client", "user", "borrower", "respondent"]
+)
+_RECORDS = frozenset(
+    [
+        "record",
+        "order",
+        "invoice",
+        "transaction",
+        "encounter",
+        "application",
+        "serial",
+        "sample",
+        "passenger",
+        "row",
+    ]
+)
+_LOOKUPS = frozenset(
+    [
+        "product",
+        "item",
+        "sku",
+        "branch",
+        "store",
+        "shop",
+        "type",
+        "category",
+        "class",
+        "group",
+        "segment",
+        "region",
+        "country",
+        "state",
+        "city",
+        "district",
+        "county",
+        "area",
+        "zone",
+        "zip",
+        "postal",
+        "status",
+        "source",
+        "channel",
+        "campaign",
+        "plan",
+        "department",
+        "dept",
+        "brand",
+        "model",
+        "disposition",
+        "diagnosis",
+        "diag",
+        "currency",
+        "language",
+        "industry",
+        "occupation",
+        "sector",
+        "level",
+        "grade",
+        "reason",
+        "method",
+        "office",
+    ]
+)
+_POSTAL = frozenset(["zip", "zipcode", "postcode", "postalcode", "plz"])
+_AMOUNTS = frozenset(
+    [
+        "price",
+        "amount",
+        "cost",
+        "income",
+        "salary",
+        "balance",
+        "value",
+        "revenue",
+        "total",
+        "age",
+        "weight",
+        "score",
+        "count",
+    ]
+)
+_DATES = frozenset(["date", "day", "dt", "datum", "dob", "timestamp"])
+_BIRTH = frozenset(["birth", "birthday", "birthdate", "dob", "born"])
+
+
+def words(name: str) -> list[str]:
+    """`customerID`, `Customer Id` and `customerid` all give customer and id."""
+    found = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]
+    if found and found[-1].endswith("id") and found[-1][:-2] in _ENTITIES | _RECORDS | _LOOKUPS:
+        found[-1:] = [found[-1][:-2], "id"]
+    return found or [""]
+
+
+def like_id(name: str) -> bool:
+    parts = words(name)
+    if parts[-1] in _ID or parts[0] == "id" or (len(parts) == 1 and parts[0] in _ROW | _NUMBERED - {"num"}):
+        return True
+    return len(parts) > 1 and parts[-1] in _NUMBERED and parts[-2] in _ENTITIES | _RECORDS
+
+
+def like_entity(name: str) -> bool:
+    """Whether the name is that of a patient, a customer or the like, or of their id."""
+    parts = words(name)
+    if parts in (["id"], ["mrn"]) or (len(parts) == 1 and parts[0] in _PEOPLE):
+        return True
+    return like_id(name) and bool(_ENTITIES.intersection(parts)) and not _LOOKUPS.intersection(parts)
+
+
+def like_group(name: str) -> bool:
+    """Whether rows that share this column's value may be about one and the same thing."""
+    parts = words(name)
+    named = parts[-1] in _ID or (len(parts) > 1 and like_id(name))
+    return like_entity(name) or (named and not _LOOKUPS.intersection(parts))
+
+
+def like_code(name: str) -> bool:
+    """Whether whole numbers under this name are labels and not amounts."""
+    parts = words(name)
+    return parts[-1] in _ID | _POSTAL | {"code"} or like_group(name)
+
+
+def like_amount(name: str) -> bool:
+    return bool(_AMOUNTS.intersection(words(name)))
+
+
+def like_date(name: str) -> bool:
+    return bool(_DATES.intersection(words(name)))
+
+
+def like_birth(name: str) -> bool:
+    return bool(_BIRTH.intersection(words(name)))

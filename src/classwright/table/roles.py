@@ -1,0 +1,233 @@
+"""One column's role, decided from all of its cells and from its name."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from classwright.arrays import Floats
+from classwright.errors import InputError
+from classwright.table import names
+from classwright.table.cells import Readings, as_text, distinct, is_text, read_dates, read_numbers
+from classwright.table.dates import parse_date
+from classwright.table.limits import MAX_CELL_BYTES, MAX_LEVELS, oversized_cell
+from classwright.table.numbers import parse_number
+from classwright.table.row import level_finder
+from classwright.table.schema import Column, Kind, Role
+from classwright.table.spelling import MISSING, NO_VALUE, PADDED, TRUTH, level_key, name_key, quoted, tidy
+from classwright.table.table import Table
+
+_SAMPLE = 200
+_CODE = re.compile(r"[a-z]+[-/. ]?[0-9][\w./ -]*|[0-9]+[a-z][0-9a-z]*")
+_MOST_SPELLINGS = 1000
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column's role, with its values if it is an input."""
+
+    column: Column
+    values: pl.Series | None = None
+    readings: Readings | None = None  # instead of `values`, for text read as numbers or dates
+
+
+def left_out(name: str, role: Role, why: str, option: str = "") -> Typed:
+    return Typed(Column(name, role, why=why, override=f"{option} {_shell_word(name)}" if option else ""))
+
+
+def _shell_word(name: str) -> str:
+    return name if re.fullmatch(r"[\w.-]+", name) else quoted(name)
+
+
+def type_column(table: Table, cells: pl.Series, asked: Kind | None = None, literal: bool = False) -> Typed:
+    """`asked` is the user's choice. `literal` takes a frame's types at their word."""
+    name, missing = cells.name, table.missing_codes(cells.name)
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+        return left_out(name, "ignored", "its cells are lists or objects, not single values")
+    if asked == "number":
+        return _asked_number(table, cells, missing)
+    if asked == "category":
+        return _category(table, cells, missing)
+    if name in table.categories or isinstance(cells.dtype, pl.Categorical | pl.Enum | pl.Boolean | pl.Time):
+        return _words(table, cells, missing, declared=True)
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return _measured(cells, "date", read_dates(cells, missing), missing)
+    if not is_text(cells):
+        readings = read_numbers(cells, missing)
+        if literal:
+            return _measured(cells, "number", readings, missing, keep_constant=True)
+        return _number(table, cells, readings, missing)
+    sample = _sample(cells, missing)
+    date_format = table.options.date_format
+    numbers = _mostly(sample, [parse_number(text) for text in sample])
+    if (
+        sample
+        and (date_format or not numbers)
+        and _mostly(sample, [parse_date(t, date_format) for t in sample])
+    ):
+        readings = read_dates(cells, missing, date_format)
+        if 9 * len(readings.unreadable) <= _count(readings.first):
+            return _measured(cells, "date", readings, missing, date_format=date_format)
+    if numbers or not sample:
+        readings = read_numbers(cells, missing)
+        if _holds_numbers(table, cells, readings, literal):
+            return _number(table, cells, readings, missing)
+    return _words(table, cells, missing)
+
+
+def _sample(cells: pl.Series, missing: tuple[str, ...]) -> list[str]:
+    """Cells from all over the column. They only spare it a parser that it would plainly fail."""
+    size = _SAMPLE if len(cells) > 2000 else _SAMPLE // 10
+    cells = cells.drop_nulls() if cells.has_nulls() else cells
+    rows = (np.arange(size) * 0.6180339887 % 1 * len(cells)).astype(int) if len(cells) > size else None
+    keys = [tidy(text) for text in (cells if rows is None else cells.gather(rows)).to_list()]
+    return [key for key in keys if key.casefold() not in NO_VALUE and key not in missing]
+
+
+def _mostly(sample: list[str], pairs: list[tuple[float, float]]) -> bool:
+    parsed = [text for text, pair in zip(sample, pairs, strict=True) if not all(map(math.isnan, pair))]
+    return 4 * sum(text.lower() not in TRUTH for text in parsed) >= max(len(sample), 1)
+
+
+def _count(values: Floats) -> int:
+    return len(values) - int(np.count_nonzero(np.isnan(values)))
+
+
+def _is_whole(values: Floats) -> bool:
+    return all(np.array_equal(part, np.round(part), equal_nan=True) for part in (values[:100], values))
+
+
+def _holds_numbers(table: Table, cells: pl.Series, readings: Readings, literal: bool) -> bool:
+    """Whether text that is largely numbers is meant as amounts, and not as codes."""
+    values, odd = readings.first, len(readings.unreadable)
+    count = _count(values)
+    if not count or (_is_whole(values) and cells.str.contains(PADDED).any()):
+        return False
+    if not odd:
+        # Where other columns are typed as numbers, digits were stored as text on purpose.
+        if table.typed and readings.votes == (0, 0) and count == len(cells) - cells.null_count():
+            if literal:
+                return not cells.str.contains(r"^-?[0-9]+$").all()
+            return len(np.unique(values)) > 50 or not table.has_numbers
+        return True
+    words = Counter(map(name_key, cells.gather(readings.unreadable[:10_000]).to_list()))
+    codes = sum(n for word, n in words.items() if _CODE.fullmatch(word)) * odd / words.total()
+    different = len(np.unique(values[~np.isnan(values)]))
+    if (codes > 1 and codes >= 0.005 * count) or (different <= 10 and odd > max(2, 0.01 * count)):
+        return False
+    return 9 * odd <= count or odd == 1 < count or (len(words) <= 3 and different > 10 and odd <= count)
+
+
+def _asked_number(table: Table, cells: pl.Series, missing: tuple[str, ...]) -> Typed:
+    readings = read_numbers(cells, missing)
+    if len(readings.unreadable) and not _count(readings.first):
+        row = int(readings.unreadable[0])
+        raise InputError(
+            f"{table.where(row)}: column {quoted(cells.name)} has no numbers, only cells such as "
+            f"{quoted(as_text(cells)[row])}. Leave out --number for it."
+        )
+    return _measured(cells, "number", readings, missing, keep_constant=True)
+
+
+def _number(table: Table, cells: pl.Series, readings: Readings, missing: tuple[str, ...]) -> Typed:
+    """Whole numbers may be an id, a code or a date like 20230403."""
+    name, values = cells.name, readings.first
+    if readings.doubtful is not None or not _is_whole(values) or not (count := _count(values)):
+        return _measured(cells, "number", readings, missing)
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    if (names.like_date(name) or table.options.date_format) and low >= 19000101 and high <= 20991231:
+        dates = read_dates(cells.cast(pl.Int64, strict=False), missing, table.options.date_format)
+        if not len(dates.unreadable):
+            return _measured(cells, "date", dates, missing, date_format=table.options.date_format)
+    span = high - low + 1
+    named = names.like_id(name) or names.like_entity(name)
+    numbering = count >= 8 and count <= span <= 1.5 * count and not names.like_amount(name)
+    if (named or numbering) and count > 1 and cells.drop_nulls().n_unique() >= count:
+        if named:
+            return left_out(name, "id", "it is named like an id and never repeats", "--number")
+        if span <= 1.1 * count or len(set(np.sign(np.diff(values[~np.isnan(values)])))) == 1:
+            return left_out(name, "id", "it numbers the rows", "--number")
+    if names.like_code(name) and high > low:
+        typed = _words(table, cells, missing)
+        why = typed.column.why or "it is named like a code"
+        return replace(typed, column=replace(typed.column, why=why, override=f"--number {_shell_word(name)}"))
+    return _measured(cells, "number", readings, missing)
+
+
+def _measured(
+    cells: pl.Series,
+    kind: Kind,
+    readings: Readings,
+    missing: tuple[str, ...],
+    keep_constant: bool = False,
+    date_format: str | None = None,
+) -> Typed:
+    values = readings.first
+    if not keep_constant:
+        if np.isnan(values[0]) and np.isnan(values).all():
+            return left_out(cells.name, "constant", "it is empty")
+        if values[0] == values[-1] and (values == values[0]).all():
+            return left_out(
+                cells.name, "constant", "it has one value throughout", "--number" * (kind == "number")
+            )
+    column = Column(cells.name, kind, kind, missing=missing, date_format=date_format)
+    if cells.dtype.is_numeric() and kind == "number" and not missing:
+        return Typed(column, cells)  # no copy, since a large table is mostly such columns
+    return Typed(column, readings=readings)
+
+
+def _words(table: Table, cells: pl.Series, missing: tuple[str, ...], declared: bool = False) -> Typed:
+    """A category, unless its cells are too varied to be levels."""
+    name = cells.name
+    present = as_text(cells).drop_nulls()
+    if len(present) >= 8 and 2 * present.head(2000).n_unique() > min(len(present), 2000):
+        sample = [text for text in present.head(2000).to_list() if name_key(text) not in MISSING]
+        blank_share = 1 - len(sample) / min(len(present), 2000)
+        variety = present.hash().n_unique() / max(len(present) * (1 - blank_share), 1)
+        length = np.mean([len(text.split()) for text in sample])
+        if not declared and ((length >= 3 and variety > 0.9) or (length >= 6 and variety > 0.3)):
+            return left_out(name, "text", "it is free text", "--category")
+        if variety > 0.9 and (len(present) >= 30 or variety >= 1):
+            return left_out(name, "id", "nearly every row has its own value", "--category")
+    typed = _category(table, cells, missing)
+    assert typed.values is not None
+    if len(typed.column.levels) < 2 - typed.values.has_nulls():
+        why = "it has one value throughout" if typed.column.levels else "it is empty"
+        return left_out(name, "constant", why, "--category")
+    return typed
+
+
+def _category(table: Table, cells: pl.Series, missing: tuple[str, ...]) -> Typed:
+    texts, index = distinct(cells)
+    if any(len(text) > MAX_CELL_BYTES for text in texts):
+        raise oversized_cell(f"{table.name}, column {quoted(cells.name)}")
+    counts = np.bincount(index, minlength=len(texts)).tolist()
+    keys = [level_key(text) for text in texts]
+    blanks = MISSING | set(map(level_key, missing))
+    totals: Counter[str] = Counter()
+    spelling: dict[str, str] = {}
+    for count, text, key in sorted(zip(counts, texts, keys, strict=True), reverse=True):
+        if key not in blanks:
+            totals[key] += count
+            spelling.setdefault(key, key if cells.dtype.is_float() else tidy(text))
+    kept = sorted(totals, key=lambda key: (-totals[key], key))
+    why = ""
+    if len(kept) > MAX_LEVELS:
+        kept = [key for key in kept[:MAX_LEVELS] if totals[key] > 1]
+        why = f"only the {len(kept):,} commonest of its {len(totals):,} levels are told apart"
+    levels, known = tuple(spelling[key] for key in kept), blanks.union(kept)
+    others = sorted({text for text, key in zip(texts, keys, strict=True) if key in known} - {"", *levels})
+    column = Column(
+        cells.name,
+        "category",
+        "category",
+        why,
+        missing=missing,
+        levels=levels,
+        spellings=tuple(others[:_MOST_SPELLINGS]),
+    )
+    codes = pl.Series(list(map(level_finder(column), texts)), dtype=pl.Float64).cast(pl.Int16, strict=False)
+    return Typed(column, codes.gather(index))
