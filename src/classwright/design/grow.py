@@ -1,0 +1,116 @@
+"""Start with no hidden unit, and add units and layers while validation improves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from classwright.coding.fitting import Layout
+from classwright.design.draft import Draft, resized
+from classwright.design.options import DesignOptions
+from classwright.design.outcome import Outcome
+from classwright.design.prune import random_draft, shrink
+from classwright.design.study import Study, round_recipe, validation_split
+from classwright.model.network import Layer
+from classwright.table.examples import Examples
+from classwright.training.budget import Budget
+from classwright.training.recipe import Recipe
+
+_LADDER = ((2,), (4,), (8,), (16,), (16, 16), (24, 24), (32, 32), (48, 48), (72, 72), (128, 128))
+K = dict(drop=0.05, steps=4, bins=0, passes=0.5, least=600, decay=0.004, checks=4, patience=4, noise=0.0)
+
+
+def design_grow(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
+    def own(base: Recipe) -> Recipe:
+        return replace(
+            base,
+            layout=Layout(steps=K["steps"], bins=K["bins"]),
+            passes=base.passes * K["passes"],
+            least_steps=K["least"],
+            dropout=K["drop"],
+            decay=K["decay"],
+            noise=K["noise"],
+            checks=K["checks"],
+        )
+
+    recipe = round_recipe(examples, options, own)
+    study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
+    draft = linear_draft(study)
+    sizes = list(_sizes(study))
+    for done, hidden in enumerate(sizes):
+        if study.finished(K["patience"]):
+            break
+        budget.report("Growing", done / len(sizes))
+        grown = _deepened if len(hidden) > len(draft.hidden) else _widened
+        draft = study.retrain(grown(draft, hidden, study.rng))
+        study.record(" + ".join(map(str, hidden)) + " units", draft)
+    return study.conclude(study.choose())
+
+
+def linear_draft(study: Study) -> Draft:
+    """The network with no hidden unit. Where even that is beyond the bound, it is pruned to fit."""
+    draft = study.retrain(random_draft(study, ()))
+    study.record("no hidden unit", draft)
+    if draft.weights > study.bound:
+        shrink(study, draft)
+    return draft
+
+
+def _sizes(study: Study) -> Iterator[tuple[int, ...]]:
+    """The ladder, from the first rung that is no bottleneck for the classes, up to the bound."""
+    features, outputs = len(study.lesson.fitted), study.lesson.code.outputs
+
+    def fits(hidden: tuple[int, ...]) -> bool:
+        return sum((a + 1) * b for a, b in pairwise((features, *hidden, outputs))) <= study.bound
+
+    last: tuple[int, ...] = ()
+    for hidden in _LADDER if features else ():
+        if not fits(hidden):
+            depth = max(1, len(last))
+            widths = range(hidden[0], max(last, default=0), -1)
+            yield from [(width,) * depth for width in widths if fits((width,) * depth)][:1]
+            return
+        if hidden[0] >= min(16, study.examples.n_classes / 2):
+            yield (last := hidden)
+
+
+def _random(sources: np.ndarray, units: int, rng: np.random.Generator) -> Layer:
+    """Units that differ, each bending where there are rows. `sources` is (rows, inputs)."""
+    weights = rng.standard_normal((sources.shape[1], units), np.float32) * sources.any(axis=0)[:, None]
+    sums = sources @ weights
+    spread = sums.std(axis=0) + 1e-6
+    return Layer(weights / spread, -sums[rng.integers(len(sums), size=units), np.arange(units)] / spread)
+
+
+def _sample(draft: Draft) -> np.ndarray:
+    return draft.lesson.x.map(lambda x: x, 1 + len(draft.lesson.x) // 1000)
+
+
+def _widened(draft: Draft, hidden: tuple[int, ...], rng: np.random.Generator) -> Draft:
+    """The same function: what leaves the new units starts next to zero."""
+    x, wider = _sample(draft), replace(draft, layers=resized(draft.layers, hidden))
+    for depth, (old, new) in enumerate(zip(draft.hidden, hidden, strict=True)):
+        added = _random(wider.levels(x)[depth], new - old, rng)
+        wider.layers[depth].weights[:, old:], wider.layers[depth].biases[old:] = added
+        wider.layers[depth + 1].weights[old:] = 1e-6
+    return wider
+
+
+def _deepened(draft: Draft, hidden: tuple[int, ...], rng: np.random.Generator) -> Draft:
+    """Nearly the same function, through a new last hidden layer.
+
+    Its first units take over the old outputs' weights, and least squares finds the new outputs' weights.
+    """
+    x, (*kept, last) = _sample(draft), draft.layers
+    logits, added = draft.logits(x), _random(draft.levels(x)[-1], hidden[-1], rng)
+    count = min(hidden[-1], logits.shape[1])
+    spread = logits.std(axis=0)[:count] + 1e-6
+    added.weights[:, :count] = last.weights[:, :count] / spread
+    added.biases[:count] = (last.biases - logits.mean(axis=0))[:count] / spread
+    blank = Layer(np.zeros((hidden[-1], logits.shape[1]), np.float32), last.biases)
+    units = replace(draft, layers=(*kept, added, blank)).levels(x)[-1]
+    centred = units - units.mean(axis=0)
+    weights = np.linalg.solve(centred.T @ centred + 0.01 * len(x) * np.eye(hidden[-1]), centred.T @ logits)
+    output = Layer(weights + 1e-6, logits.mean(axis=0) - units.mean(axis=0) @ weights)
+    return replace(draft, layers=resized((*kept, added, output), hidden))

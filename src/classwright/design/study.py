@@ -1,0 +1,212 @@
+"""What the methods that change a network's size share: its rows, its retraining, its path, and the choice."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from classwright.arrays import Floats, Integers
+from classwright.coding.codes import softmax
+from classwright.coding.fitting import Fitted, Layout, fit_features
+from classwright.design.draft import Draft, resized
+from classwright.design.options import DesignOptions
+from classwright.design.outcome import Curve, Outcome, Stop
+from classwright.design.recipes import base_recipe, obey
+from classwright.errors import InputError
+from classwright.model.ensemble import Ensemble
+from classwright.model.network import Layer
+from classwright.table.examples import Examples
+from classwright.table.splits import Split, hold_out
+from classwright.training.budget import Budget
+from classwright.training.calibration import log_loss, row_losses, temperature
+from classwright.training.member import Layers, Lesson, train
+from classwright.training.recipe import Recipe
+
+_MOST_VALIDATION_ROWS = 20_000
+_TRAINING_SAMPLE = 2000
+_EFFORTS = {"fast": 0.5, "normal": 1.0, "best": 3.0}
+
+
+@dataclass(frozen=True)
+class Step:
+    draft: Draft
+    stop: Stop
+    temperature: float
+    losses: Floats  # of each judged row, times its share of their weight
+    good_enough: bool
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.sum())
+
+
+def validation_split(examples: Examples, seed: int, validate: bool = True) -> Split:
+    share = min(0.2, _MOST_VALIDATION_ROWS / len(examples)) if validate else 0.0
+    rows, validation = hold_out(examples, share, seed)
+    if examples.weights is not None and not examples.weights[rows].any():
+        return hold_out(examples, 0.0, seed)
+    return rows, validation if examples.weights is None else validation[examples.weights[validation] > 0]
+
+
+def round_recipe(examples: Examples, options: DesignOptions, own: Callable[[Recipe], Recipe]) -> Recipe:
+    """How to train in one round: the method's `own` changes to the base recipe, and then the user's."""
+    recipe, effort = own(base_recipe(examples)), _EFFORTS[options.effort]
+    recipe = replace(recipe, passes=recipe.passes * effort, least_steps=int(recipe.least_steps * effort))
+    return obey(recipe, options)
+
+
+class Study:
+    """One network's way through sizes, judged on the validation rows, or else by its training errors."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        options: DesignOptions,
+        budget: Budget,
+        recipe: Recipe,
+        split: Split,
+        teacher: Callable[[Integers], Floats] | None = None,
+    ) -> None:
+        self.examples, self.options, self.budget, self.teacher = examples, options, budget, teacher
+        self.recipe, self.validation = recipe, split[1]
+        self.rng = np.random.default_rng(options.seed)
+        self.deadline = time.time() + 0.85 * budget.seconds_left  # the rest is for the last training
+        self.bound = options.max_weights or math.inf
+        self.steps: list[Step] = []
+        self.cut_short = self.diverged = False
+        self._curve: list[tuple[float, float, float]] = []
+        layout = recipe.layout if self.validated else Layout(recipe.layout.scaling)
+        self.lesson = self.lesson_on(fit_features(examples, split[0], layout), self.validation)
+        if self.bound <= (outputs := self.lesson.code.outputs):
+            raise InputError(
+                f"--max-weights must be at least {outputs + 1} here: a bias for each output, and one link. "
+                f"Got {self.bound}."
+            )
+
+    @property
+    def validated(self) -> bool:
+        return len(self.validation) > 0
+
+    def lesson_on(self, fitted: Fitted, validation: Integers) -> Lesson:
+        return Lesson(self.examples, fitted, validation, self.recipe.coding, self.teacher)
+
+    def out_of_time(self) -> bool:
+        self.cut_short |= time.time() >= self.deadline
+        return time.time() >= self.deadline
+
+    def train(self, lesson: Lesson, start: Layers, recipe: Recipe, time_share: float = 0.5) -> Layers:
+        """Train the links that exist, in at most a share of the time left."""
+        free = tuple(Layer(layer.weights != 0, layer.weights.any(axis=0)) for layer in start)
+        free = (*free[:-1], Layer(free[-1].weights, np.ones(len(start[-1].biases), bool)))
+        deadline = time.time() + time_share * (self.deadline - time.time())
+        run = train(lesson, recipe, int(self.rng.integers(2**31)), start=start, free=free, deadline=deadline)
+        self.cut_short |= run.cut_short
+        self.diverged |= run.diverged
+        before = self._curve[-1][0] if self._curve else 0.0
+        if len(lesson.validation) or not self.validated:
+            self._curve += [(before + c.passes, c.training_loss, c.validation_loss) for c in run.checks]
+        trained = run.checks[1:] or run.checks
+        early = len(lesson.validation) > 0 and self.teacher is None
+        return (min(trained, key=lambda check: check.validation_loss) if early else trained[-1]).layers
+
+    def retrain(self, draft: Draft, recipe: Recipe | None = None) -> Draft:
+        layers = self.train(draft.lesson, draft.padded(), recipe or self.recipe)
+        return replace(draft, layers=resized(layers, draft.hidden))
+
+    def record(self, label: str, draft: Draft) -> Step:
+        lesson = draft.lesson
+        every = 1 + len(lesson.x) // _TRAINING_SAMPLE if self.validated else 1
+        seen = lesson.x.map(draft.scores, every), lesson.labels[::every], lesson.weights[::every]
+        rows, (scores, labels, weights), factor, held = lesson.fitted.rows, seen, 1.0, (math.nan, math.nan)
+        losses = scores.argmax(axis=1) != labels
+        if self.validated:
+            rows, labels, weights = self.validation, lesson.validation_labels, lesson.validation_weights
+            scores = lesson.validation.map(draft.scores)
+            if self.teacher is None:
+                factor = temperature(scores, labels, weights)
+                losses = row_losses(scores * factor, labels)
+            else:
+                losses = _divergence(self.teacher(rows), scores)
+            held = _figures(scores * factor, labels, weights)
+        training = _figures(seen[0] * factor, *seen[1:])
+        stop = Stop(label, draft.weights, training[0], held[0], training[1], held[1])
+        asked = self.budget.good_enough
+        enough = asked is not None and asked(rows, softmax(scores.astype(float) * factor))
+        self.steps.append(Step(draft, stop, factor, losses * weights / weights.sum(), enough))
+        return self.steps[-1]
+
+    def finished(self, patience: int) -> bool:
+        """Whether to add no more: the goal is met, or the last `patience` steps brought no clear gain."""
+        if self.steps[-1].good_enough or self.steps[-1].loss == 0:
+            return True
+        losses = [step.loss for step in self.steps]
+        stalled = len(losses) > patience and min(losses[-patience:]) > 0.998 * min(losses[:-patience]) - 1e-4
+        return (stalled and self.validated) or self.out_of_time()
+
+    def margin(self, step: Step, best: Step) -> float:
+        """One standard error: of the best's loss, or of the difference from it if that is less."""
+        if not self.validated:
+            return 0.0
+        groups = np.arange(len(self.examples)) if self.examples.groups is None else self.examples.groups
+        units = np.unique(groups[self.validation], return_inverse=True)[1]
+        sums = (np.bincount(units, losses) for losses in (best.losses, step.losses - best.losses))
+        error = min(float(part.std()) * len(part) ** 0.5 for part in sums)
+        # Less than one nat over all the rows is no evidence, however small the spread.
+        return max(error, min(0.02, 1 / len(units)))
+
+    def choose(self, margin: Callable[[Step, Step], float] | None = None) -> Step:
+        """The smallest network within the margin of the best, of those in bound that meet the goal."""
+        steps = [step for step in self.steps if step.stop.weights <= self.bound]
+        steps = [step for step in steps if step.good_enough] or steps
+        best = min(steps, key=lambda step: step.loss)
+        ties = (step for step in steps if step.loss <= best.loss + (margin or self.margin)(step, best))
+        return min(ties, key=lambda step: step.stop.weights)
+
+    def conclude(self, chosen: Step, retrain: Callable[[Draft], Draft] | None = None) -> Outcome:
+        """Score the validation rows, and only then let the chosen network learn from them too."""
+        draft, examples = chosen.draft, self.examples
+        held_back = np.full((len(examples), examples.n_classes), np.nan)
+        if self.validated:
+            scores = draft.lesson.validation.map(draft.scores).astype(float)
+            held_back[self.validation] = softmax(scores * chosen.temperature)
+            self.deadline = self.budget.deadline
+            if not self.out_of_time():
+                lesson = self.lesson_on(_on_every_row(draft.lesson.fitted, examples), np.arange(0))
+                draft = (retrain or self.retrain)(replace(draft, lesson=lesson))
+        passes, training, held = zip(*self._curve, strict=True)
+        ensemble = Ensemble(examples.inputs, (draft.network(chosen.temperature),), self.options.scaling)
+        return Outcome(
+            self.options.method,
+            ensemble,
+            held_back,
+            (Curve("network", passes, training, held if self.validated else ()),),
+            tuple(replace(step.stop, chosen=step is chosen) for step in self.steps),
+            ("Training diverged in some rounds, which kept their earlier weights.",) * self.diverged,
+            self.cut_short,
+        )
+
+
+def _figures(scores: Floats, labels: Integers, weights: Floats) -> tuple[float, float]:
+    error = np.average(scores.argmax(axis=1) != labels, weights=weights)
+    return log_loss(scores, labels, weights), float(error)
+
+
+def _divergence(wanted: Floats, scores: Floats) -> Floats:
+    """Each row's Kullback-Leibler divergence: the log-loss to expect beyond that of `wanted` itself."""
+    odds = (wanted + 1e-12) / (softmax(scores.astype(float)) + 1e-12)
+    return np.asarray((wanted * np.log(odds)).sum(axis=1))
+
+
+def _on_every_row(fitted: Fitted, examples: Examples) -> Fitted:
+    """The same features. Rows that the lookups were not fitted on need no stand-in for them."""
+    rows = np.arange(len(examples)) if examples.weights is None else np.flatnonzero(examples.weights)
+    count = fitted.crossed.shape[1]
+    crossed = np.zeros((len(rows), count), np.float32)
+    if count:
+        lookups = fitted.features.select(np.arange(len(fitted)) >= len(fitted) - count)
+        for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // 1024):
+            crossed[part] = lookups(examples.values[rows[part]])
+        crossed[np.searchsorted(rows, fitted.rows)] = fitted.crossed
+    return replace(fitted, rows=rows, crossed=crossed)
