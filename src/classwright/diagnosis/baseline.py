@@ -41,9 +41,10 @@ class Scaling:
         return cls(centres, np.where(spreads > 0, spreads, np.inf))
 
     def __call__(self, values: Floats) -> Floats:
-        scaled = (values.clip(-1e150, 1e150) - self.centres) / self.spreads
+        scaled: Floats = (values.clip(-1e150, 1e150) - self.centres) / self.spreads
         scaled[np.isnan(scaled)] = 0
-        return scaled.clip(-_BOUND, _BOUND, out=scaled)
+        scaled.clip(-_BOUND, _BOUND, out=scaled)
+        return scaled
 
 
 @dataclass(frozen=True)

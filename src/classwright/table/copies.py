@@ -68,7 +68,8 @@ def beyond_chance(values: Floats, first: Integers) -> Flags:
         if pairs[of_repeated < rarity].sum() > 1.5 * expected + 4 * np.sqrt(expected):
             unexplained[repeated[of_repeated < rarity]] = True
             break
-    return unexplained[first]
+    tied: Flags = unexplained[first]
+    return tied
 
 
 def _copies_by_chance(values: Floats, sample: Integers, others: Integers) -> Floats:

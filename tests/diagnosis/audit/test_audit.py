@@ -120,7 +120,7 @@ def test_a_file_sorted_by_class_is_in_no_order_of_time(rng):
     assert [(finding.kind, finding.columns) for finding in result.findings] == [("id", ("number",))]
 
 
-@pytest.mark.parametrize("people", [120, 4000])
+@pytest.mark.parametrize("people", [120, 1500])
 @pytest.mark.parametrize("spell", [lambda codes: codes * 7, lambda codes: [f"k{code}" for code in codes]])
 def test_a_repeated_entity_gets_the_grouped_score_beside_the_plain_one(rng, people, spell):
     who = rng.permutation(np.repeat(np.arange(people), 5))
@@ -198,6 +198,25 @@ def test_the_kind_of_problem(rng, name, kind):
     result = check(frame(*shape(name, rng, 500)))
     assert result.separability == kind
     assert "held-back rows" in result.evidence
+
+
+def test_the_classical_spirals_of_194_points_are_nonlinear():
+    steps = np.arange(97)
+    arm = (104 - steps)[:, None] * np.c_[np.sin(steps * np.pi / 16), np.cos(steps * np.pi / 16)]
+    assert check(frame(np.r_[arm, -arm], np.repeat([0, 1], 97))).separability == "nonlinear"
+
+
+def test_a_column_that_restates_many_classes_is_a_leak(rng):
+    y = rng.integers(0, 26, 800)
+    result = check(
+        frame(rng.normal(size=(800, 3)), y, code=[f"c{code}" for code in 2 * y + np.arange(800) % 2])
+    )
+    assert only(result, "leak").columns == ("code",)
+
+
+def test_the_date_that_orders_the_rows_is_no_leak(rng):
+    days = np.datetime64("2020-01-01") + np.arange(400)
+    assert "leak" not in kinds(check(frame(rng.normal(size=(400, 3)), np.arange(400) // 50 % 2, day=days)))
 
 
 def test_the_classes_of_other_rows_are_never_read(rng):

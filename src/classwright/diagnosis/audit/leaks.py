@@ -23,11 +23,12 @@ def leaks(scope: Scope, entities: list[str]) -> Iterator[Finding]:
     """`entities` names a column found to mark repeated entities, whose rows agree without any leak."""
     sample = scope.sample(_SAMPLE_ROWS)
     sample = sample.take(np.random.default_rng(scope.seed).permutation(len(sample)))
-    for column, cells in zip(sample.inputs, sample.values.T, strict=True):
+    columns = scope.table.schema.input_columns
+    for column, cells in zip(columns, sample.values.T, strict=True):
         if column.name in entities and len(np.unique(cells)) > 5 * sample.n_classes:
             sample = replace(sample, groups=np.unique(cells, return_inverse=True, equal_nan=False)[1])
     reasons = _whole_columns(sample)
-    for index, column in enumerate(scope.table.schema.input_columns):
+    for index, column in enumerate(columns):
         for sets, words, tolerance in _ways_to_divide(sample.values[:, index], column):
             if found := _pure_set(sets, sample, tolerance):
                 which, label, hits, size = found

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.metrics import euclidean_distances
 from sklearn.tree import ExtraTreeClassifier
 
 from classwright.arrays import Floats, Integers
@@ -16,7 +17,8 @@ SAMPLE_ROWS = 5000
 MAX_CLASSES = 30  # probes look at the commonest classes only
 
 _SCORED_ROWS = 1000
-_TREES = 20
+_TREES = 16
+_MAX_KERNEL_ROWS = 600
 _MIN_CLASS_ROWS = 10
 _VERDICTS = {
     "linear": "A straight boundary separates the classes",
@@ -50,6 +52,8 @@ def separability(sample: Examples, seed: int) -> Audit:
             training_errors.append(1 - _score(labels[train], model(x[train]).argmax(axis=1)).accuracy)
         straight.append(_score_splits(labels, splits, decided).accuracy)
     linear, curved = max(straight), _curved(sample, splits, seed).accuracy
+    if len(sample) <= _MAX_KERNEL_ROWS and sample.groups is None and sample.times is None:
+        curved = max(curved, _each_left_out(sample).accuracy)
 
     kind: Separability = "overlapping"
     # With no margin between the classes, a boundary that fits all training rows still misses a few new ones.
@@ -115,6 +119,17 @@ def _curved(sample: Examples, splits: Sequence[Split], seed: int) -> Score:
         by_neighbour.append(labels[train][nearest(new * importance, known * importance)])
     scores = [_score_splits(labels, splits, decided) for decided in (by_trees, by_neighbour)]
     return max(scores, key=lambda score: score.accuracy)
+
+
+def _each_left_out(sample: Examples) -> Score:
+    """Kernel regression with each row held back in turn, which can follow a curve through few points."""
+    x = scaled(sample).astype(np.float64)
+    distances = euclidean_distances(x, squared=True)
+    spacing = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
+    inverse = np.linalg.inv(np.exp(-distances / (4 * spacing)) + 1e-3 * np.eye(len(x)))
+    targets = np.eye(sample.n_classes)[sample.labels]
+    left_out = targets - inverse @ targets / np.diag(inverse)[:, None]  # the closed form, with no refitting
+    return _score(sample.labels, left_out.argmax(axis=1))
 
 
 def _score_splits(labels: Integers, splits: Sequence[Split], decided: Sequence[Integers]) -> Score:
