@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from classwright.arrays import Floats, Integers
 from classwright.table.examples import Examples
@@ -101,8 +102,9 @@ def logistic_probabilities(training: Examples, values: Floats) -> Floats:
     size = max(5 * classes, min(_MAX_CELLS // (width + 20), _MAX_WORK // (classes * (width + 50))))
     sample = _sample(replace(training, weights=_weights(training)), size)
     features = Features.fit(sample)
-    strength = _best_strength(_sample(sample, max(size // 20, 1000)), features)
-    model = Logistic.fit(features(sample.values), sample.labels, _weights(sample), classes, strength)
+    with threadpool_limits(1):  # on products this small, threads only wait for each other
+        strength = _best_strength(_sample(sample, max(size // 20, 1000)), features)
+        model = Logistic.fit(features(sample.values), sample.labels, _weights(sample), classes, strength)
     probabilities = np.empty((len(values), classes))
     step = _MAX_CELLS // (4 * (width + classes + _MAX_DENSE_LEVELS))
     for start in range(0, len(values), step):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from classwright.arrays import Integers
 from classwright.diagnosis.audit.columns import near_copies, reading
@@ -26,8 +27,13 @@ def audit(table: Learned, rows: Integers | None = None, seed: int = 0, seconds: 
     scope = Scope.of(table, rows, seed)
     if seconds is not None and seconds < _USUAL_SECONDS:
         scope = replace(scope, haste=_USUAL_SECONDS / max(seconds, 0.01))
-    findings = list(reading(table))
-    if len(scope.rows) == 0 or not table.examples.inputs:
+    with threadpool_limits(1):  # on products as small as the probes', threads only wait for each other
+        return _audit(scope)
+
+
+def _audit(scope: Scope) -> Audit:
+    findings = list(reading(scope.table))
+    if len(scope.rows) == 0 or not scope.table.examples.inputs:
         return Audit(worst_first(findings))
     findings += [*duplicates(scope), *few_rows(scope), *near_copies(scope.sample(SAMPLE_ROWS))]
     if not scope.classes:
@@ -40,6 +46,6 @@ def audit(table: Learned, rows: Integers | None = None, seed: int = 0, seconds: 
     entities = list(repeated_entity(common, sample))
     findings += [*contradicted, *class_sizes(scope), *ordered(common), *entities]
     findings += leaks(scope, [name for finding in entities for name in finding.columns])
-    result = separability(sample, seed)
+    result = separability(sample, scope.seed)
     only = "" if probed.all() else f" Only the {MAX_CLASSES} commonest classes were probed."
     return replace(result, findings=worst_first(findings), ceiling=ceiling, evidence=result.evidence + only)
