@@ -45,6 +45,11 @@ class Readings:
         differ = (self.first != self.second) & ~np.isnan(self.first)
         return int(differ.argmax()) if differ.any() else None
 
+    @property
+    def bare(self) -> bool:
+        """Whether some value of two digits or more is the same under both conventions."""
+        return bool(((self.first == self.second) & (np.abs(self.first) >= 10)).any())
+
     def under(self, convention: Convention | None) -> Floats:
         return self.second if any(convention == pair[1] for pair in CONVENTIONS.values()) else self.first
 
@@ -174,7 +179,7 @@ def read_dates(cells: pl.Series, missing: Sequence[str] = (), date_format: str |
 def _days(cells: pl.Series) -> Floats:
     if cells.dtype == pl.Date:
         return floats(cells.to_physical())
-    return floats(cells.dt.epoch("us")) / (DAY * 1e6)
+    return np.asarray(floats(cells.dt.epoch("us")) / (DAY * 1e6))
 
 
 def _parsed(

@@ -30,12 +30,15 @@ def changed(evidence: Iterable[tuple[Column, Convention | None]], kind: str) -> 
     return agreed(kind, (seen for column, seen in evidence if seen != column.convention))
 
 
-def customary(kind: str, cell: str, separator: str | None) -> Convention | None:
-    """What a number means where nothing else tells. Semicolons are how decimal commas get saved."""
+def customary(kind: str, cell: str, separator: str | None, bare: bool = False) -> Convention | None:
+    """What a mark means where nothing else tells. `bare` says that the column has numbers without one.
+
+    Semicolons are how decimal commas get saved, and 900 beside 1,200 suggests thousands.
+    """
     if kind == "date":
         return None
     if "," in cell:
-        return "," if separator == ";" else None
+        return "," if separator == ";" else "." if bare else None
     return None if separator == ";" else "."
 
 

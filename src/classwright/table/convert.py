@@ -102,7 +102,7 @@ def _readings(column: Column, cells: pl.Series, table: Table) -> Readings:
         row = int(readings.unreadable[0])
         option = "--date-format" if column.kind == "date" else "--decimal"
         raise InputError(
-            f"{table.where(row)}: column {quoted(column.name)} held {column.kind}s in training, but most of its "
+            f"{table.where(row)}: column {quoted(column.name)} held {column.kind}s in training, but most "
             f"cells here do not, such as {quoted(as_text(cells)[row])}. Check that it is the same column, "
             f"or give {option}, or --missing for a code that means no value."
         )
@@ -121,7 +121,7 @@ def _settled(
     """By the option, else this column, this file's earlier rows, its other columns, and the training file."""
     kind, row = str(column.kind), readings.doubtful
     if kind == "number" and table.options.decimal:
-        return "," if table.options.decimal == "," else "."
+        return table.options.decimal_mark
     earlier = table.settled.get(column.name)
     if row is None:
         if seen and earlier is None:
@@ -131,7 +131,11 @@ def _settled(
     cell = as_text(cells.slice(row or 0, 1))[0] or ""
     trained = column.convention if table.separator in (None, schema.separator) else None
     convention = (
-        seen or earlier or changed(evidence, kind) or trained or customary(kind, cell, table.separator)
+        seen
+        or earlier
+        or changed(evidence, kind)
+        or trained
+        or customary(kind, cell, table.separator, readings.bare)
     )
     if convention is None or earlier not in (None, convention):
         raise unsettled(kind, column.name, cell, table.where(row or 0))

@@ -13,6 +13,8 @@ _CLOCK = re.compile(
     r"(?:t|,? (?:at )?)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))? ?([ap]m)?"
     r" ?(?:z|utc|gmt)?(?:([+-])([0-9]{2}):?([0-9]{2})?)?$"
 )
+SERIALS = 25_569, 62_093  # 1970 to 2069, as a spreadsheet shows dates that have lost their format
+_SERIAL = re.compile(r"[0-9]{5}([.,][0-9]+)?")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _FORMS = tuple(
     re.compile(form.replace("#", "[0-9]").replace("YEAR", "(?P<year>[0-9]{4}|[0-9]{2})"))
@@ -39,17 +41,22 @@ def days_since_1970(moment: date) -> float:
     return (aware - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(days=1)
 
 
+def formatted_date(text: str, date_format: str) -> float:
+    try:
+        return days_since_1970(datetime.strptime(text, date_format))
+    except (ValueError, re.error):
+        return NAN
+
+
 def parse_date(text: str, date_format: str | None = None) -> tuple[float, float]:
     """A cell's value with the day first and with the month first; NaN where it has none."""
     text = " ".join(text.split())
-    if date_format:
-        try:
-            days = days_since_1970(datetime.strptime(text, date_format))
-            return days, days
-        except (ValueError, re.error):
-            pass  # a column in another spelling, such as ISO, is still read
+    if date_format and not math.isnan(days := formatted_date(text, date_format)):
+        return days, days
     if len(text) > 60:
         return NAN, NAN
+    if _SERIAL.fullmatch(text) and SERIALS[0] <= (serial := float(text.replace(",", "."))) <= SERIALS[1]:
+        return serial - SERIALS[0], serial - SERIALS[0]
     text, seconds = _WEEKDAY.sub("", text.lower()), 0.0
     if clock := _CLOCK.search(text):
         text, seconds = text[: clock.start()], _seconds(*clock.groups())

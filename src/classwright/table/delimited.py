@@ -6,6 +6,7 @@ block goes to the `csv` module, which can.
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -16,7 +17,7 @@ import polars as pl
 from classwright.arrays import Integers
 from classwright.errors import InputError
 from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, filled, find_layout
-from classwright.table.limits import MAX_CELL_BYTES, MAX_COLUMNS, check_width, oversized_cell
+from classwright.table.limits import MAX_CELL_BYTES, oversized_cell
 from classwright.table.options import ReadOptions
 from classwright.table.schema import Convention
 from classwright.table.spelling import counted, name_key
@@ -24,6 +25,7 @@ from classwright.table.table import Table, numbered
 from classwright.table.trimming import trimmed
 
 SEPARATORS = ",;\t|"
+_R_ROW_NAMES = re.compile(rb'".*"\n"[0-9]+"')  # R numbers the rows, and has no name for that column
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,10 @@ def read_delimited(
     dialect = _find_dialect(block, name, options, expected)
     asked = options.header_row if isinstance(options.header_row, int) else 0
     depth = asked + (HEAD_ROWS if len(block) < 1 << 16 or block.count(b"\n", 0, 1 << 16) > 9 else 20)
-    head = [(n, row) for n, row in islice(dialect.records(block, 1, last), depth) if row is not None]
-    numbers, rows = [n for n, _ in head], [row for _, row in head]
+    head = list(islice(dialect.records(block, 1, last), depth))
+    numbers, rows = [n for n, _ in head], [row for _, row in head if row is not None]
+    if len(rows) > 1 and {len(row) - 1 for row in rows[1:]} == {len(rows[0])} and _R_ROW_NAMES.match(block):
+        rows[0].insert(0, "")
     layout = find_layout(rows, numbers, name, options, expected)
     notes += layout.notes
     line = numbers[layout.start] if layout.start < len(head) else _lines_in(block) + 1
@@ -118,7 +122,6 @@ def _find_dialect(block: bytes, name: str, options: ReadOptions, expected: Seque
         if name_key(lines[0].strip('"')) in map(name_key, expected) and lines[1:2] != [] and not _wide(lines):
             separator = "\x1f"  # one column, whose commas are its own
         elif len(present) > 1:
-            check_width(min(max(map(lines[0].count, present)), MAX_COLUMNS + 1), name)
             separator = _detected(lines, present, name)
         else:
             separator = present[0] if present else " " if " " in lines[-1].strip() else ","

@@ -19,11 +19,11 @@ NAME = "The table"
 
 
 def frame_table(source: Any, names: Sequence[str] | None = None) -> Table:
-    """From a Polars, pandas or Arrow frame, an array, or columns or rows in Python. `names` go by position."""
+    """From a Polars, pandas or Arrow frame, an array, or Python columns or rows. `names` go by position."""
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
-    if len(shape := getattr(source, "shape", ())) == 2:
-        check_width(shape[1], NAME)
+    if len(getattr(source, "shape", ())) == 2:
+        check_width(source.shape[1], NAME)
     header, columns = _columns(source)
     if names is not None and len(names) != len(columns):
         raise InputError(f"{NAME} must have {len(names)} columns, as in training; got {len(columns)}.")
@@ -57,7 +57,7 @@ def _columns(source: Any) -> tuple[list[str], list[pl.Series]]:
     array = np.asarray(source, dtype=None if hasattr(source, "__array__") else object)
     if array.ndim != 2:
         raise InputError(
-            f"A table must be a path, a data frame or an array of rows and columns; got {type(source).__name__}."
+            f"A table must be a path, a data frame or a two-dimensional array; got {type(source).__name__}."
         )
     return [default_name(i) for i in range(array.shape[1])], [_array_series(cells) for cells in array.T]
 
@@ -95,6 +95,8 @@ def python_series(cells: list[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {str}:
         return pl.Series(cells, dtype=pl.String)
+    if kinds & {list, tuple, set, dict, np.ndarray}:
+        return pl.Series(cells, dtype=pl.Object)
     cells = [None if is_missing(cell) else cell for cell in cells]
     kinds = set(map(type, cells)) - {type(None)}
 

@@ -14,7 +14,7 @@ from classwright.errors import InputError
 from classwright.table.cells import distinct, is_text
 from classwright.table.limits import MAX_CLASSES
 from classwright.table.numbers import parse_number
-from classwright.table.schema import Label, Target
+from classwright.table.schema import NEW_CLASS, Label, Target
 from classwright.table.spelling import (
     MISSING,
     PADDED,
@@ -31,7 +31,6 @@ from classwright.table.spelling import (
 )
 from classwright.table.table import Table
 
-NEW_CLASS = -1
 NO_CLASS = -2
 _POSITIVE = ("1", "true", "yes")
 # Among words, NA may be North America and null a result; these never name a class.
@@ -63,8 +62,8 @@ def learn_labels(table: Table, name: str, positive: Label | None) -> tuple[Targe
 
 def _too_many(where: str, count: str) -> InputError:
     return InputError(
-        f"{where} has {count} different values, so it looks continuous or like an id. Give a column of classes "
-        f"(at most {MAX_CLASSES:,}, most of them with several rows), or first cut its values into ranges."
+        f"{where} has {count} different values, so it looks continuous or like an id. Give a column of "
+        f"classes (at most {MAX_CLASSES:,}, most with several rows), or first cut its values into ranges."
     )
 
 

@@ -13,7 +13,7 @@ from classwright.table.dates import parse_date
 from classwright.table.limits import check_width
 from classwright.table.numbers import parse_number
 from classwright.table.options import ReadOptions
-from classwright.table.spelling import NO_VALUE, counted, name_key, quoted
+from classwright.table.spelling import NO_VALUE, counted, header_key, name_key, quoted
 from classwright.table.table import default_name, distinct_names
 
 Row: TypeAlias = list[str]
@@ -64,7 +64,7 @@ def find_layout(
         raise InputError(f"{name} is empty. Give a table with a header and one row per example.")
     check_width(max(map(len, rows)), name)
     if options.header_row is None:
-        top, has_header = _find_header(rows, content, {name_key(column) for column in expected})
+        top, has_header = _find_header(rows, content, {header_key(column) for column in expected})
     elif options.header_row == "none":
         top, has_header = _first_wide(rows, content), False
     else:
@@ -122,7 +122,7 @@ def _value_columns(body: list[Row]) -> list[int]:
 def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tuple[int, bool]:
     """The table's first row, and whether it holds names."""
     wide = _first_wide(rows, content)
-    first_names = {name_key(cell) for cell in filled(rows[wide])}
+    first_names = {header_key(cell) for cell in filled(rows[wide])}
     if len(first_names & expected) > max(1, len(first_names) / 2):
         return wide, True
     body = [rows[i] for i in content if i > wide]
@@ -135,14 +135,14 @@ def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tup
         return any(map(_is_word, over_values(i))) and not any(map(is_value, over_values(i)))
 
     def hits(i: int) -> int:
-        return len(expected & set(map(name_key, rows[i])))
+        return len(expected & set(map(header_key, rows[i])))
 
     named = [i for i in content[:40] if hits(i) and (i <= wide or all_words(i))]
     if named:
         best = max(named, key=lambda i: (hits(i), len(filled(rows[i]))))
         if best >= wide or not all_words(wide):
             return best, True
-    if expected and all(re.fullmatch(r"column_\d+", name) for name in expected) and not all_words(wide):
+    if expected and all(re.fullmatch(r"column \d+", name) for name in expected) and not all_words(wide):
         return wide, False
     if all_words(wide):  # of several header rows, the fullest has the names
         run = content[content.index(wide) :][:3]
@@ -157,9 +157,10 @@ def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tup
 
 def _counts_up(cells: Sequence[str]) -> bool:
     """As years do, or the names 0, 1, 2 that pandas gives."""
-    if len(cells) < 3 or not all(cell.strip().isdecimal() and len(cell) < 20 for cell in cells):
+    if len(cells) < 2 or not all(cell.strip().isdecimal() and len(cell) < 20 for cell in cells):
         return False
-    return all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
+    return steps == {1} and (len(cells) > 2 or 1900 < int(cells[0]) < 2100)
 
 
 def _recurring(row: Row, others: list[Row]) -> list[int]:
@@ -185,9 +186,12 @@ def _is_units(row: Row, body: list[Row]) -> bool:
     """Words above numbers, and nothing that a row of data would have."""
     if len(body) < 2 or any(map(is_value, row[:_COLUMNS_JUDGED])):
         return False
-    words = [row[j].strip() for j in _value_columns(body) if j < len(row) and _is_word(row[j])]
+    columns = _value_columns(body)
+    words = [row[j].strip() for j in columns if j < len(row) and _is_word(row[j])]
     if not words or any(_is_word(row[j]) for j in _recurring(row[:_COLUMNS_JUDGED], body)):
         return False
+    if any(re.search("[0-9]", cell) for j, cell in enumerate(row[:_COLUMNS_JUDGED]) if j not in columns):
+        return False  # an id
     return len(body) >= 8 or all(map(_BRACKETED.fullmatch, words)) or len(set(words)) == len(filled(row)) > 1
 
 

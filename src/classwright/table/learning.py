@@ -1,6 +1,7 @@
 """A training table becomes a schema and examples."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,8 @@ import polars as pl
 
 from classwright.arrays import Floats, Integers
 from classwright.errors import InputError
-from classwright.table.cells import floats, plain_numbers
+from classwright.table.cells import floats, read_numbers
+from classwright.table.compact import compacted
 from classwright.table.conventions import agreed, customary, shown, unsettled
 from classwright.table.examples import Examples
 from classwright.table.frames import frame_table, python_series
@@ -18,8 +20,8 @@ from classwright.table.options import ColumnOptions, ReadOptions
 from classwright.table.ordering import find_ties
 from classwright.table.reading import AS_FOUND, joined, read_batches
 from classwright.table.roles import Typed, left_out, type_column
-from classwright.table.schema import Convention, Label, Schema, Target
-from classwright.table.spelling import PADDED, counted, name_key, quoted
+from classwright.table.schema import Label, Schema, Target
+from classwright.table.spelling import counted, quoted
 from classwright.table.structure import read_weights
 from classwright.table.table import Table
 
@@ -46,7 +48,8 @@ class Learned:
 
 def learn(source: Any, columns: ColumnOptions, reading: ReadOptions = AS_FOUND) -> Learned:
     """`source` is as for `read_table`. Without a target there are no classes, and every label is 0."""
-    table = _read_compactly(source, columns, reading)
+    named = [name for _, name in _named_columns(columns)]
+    table = joined(compacted(read_batches(source, reading, named, whole=True), named), source)
     if not len(table):
         raise InputError(f"{table.name} has a header but no rows. Give a table with one row per example.")
     asked = _asked_roles(table, columns)
@@ -54,11 +57,10 @@ def learn(source: Any, columns: ColumnOptions, reading: ReadOptions = AS_FOUND) 
     if columns.target is not None:
         target, labels = learn_labels(table, columns.target, columns.positive)
     rows = np.flatnonzero(labels >= 0)
-    typed = [
-        _typed(table, cells, asked.get(cells.name))
-        for cells in table.frame
-        if asked.get(cells.name) != "target"
-    ]
+    others = [cells for cells in table.frame if asked.get(cells.name) != "target"]
+    # Polars works on one column with one core. On short columns threads would only contend for Python.
+    with ThreadPoolExecutor(min(4, pl.thread_pool_size()) if len(table) > 50_000 else 1) as pool:
+        typed = list(pool.map(lambda cells: _typed(table, cells, asked.get(cells.name)), others))
     typed, unreadable, notes = _settle(table, typed)
     ties = find_ties(table, typed, columns, asked, rows, labels[rows])
     if len(rows) < len(table):
@@ -135,28 +137,6 @@ def _asked_roles(table: Table, columns: ColumnOptions) -> dict[str, str]:
     return asked
 
 
-def _read_compactly(source: Any, columns: ColumnOptions, reading: ReadOptions) -> Table:
-    """As text, the numbers of a large file would take several times the memory. Each batch sheds them."""
-    named = [name for _, name in _named_columns(columns)]
-    as_written = set(map(name_key, named))
-
-    def compact(cells: pl.Series) -> pl.Series:
-        if cells.dtype != pl.String or name_key(cells.name) in as_written:
-            return cells
-        numbers = plain_numbers(cells)
-        if numbers is None or (numbers.dtype == pl.Int64 and cells.str.contains(PADDED).any()):
-            return cells
-        return numbers
-
-    batches = (
-        replace(batch, frame=pl.DataFrame([compact(cells) for cells in batch.frame]))
-        if batch.separator and not batch.categories and len(batch) * batch.frame.width > 200_000
-        else batch
-        for batch in read_batches(source, reading, named, whole=True)
-    )
-    return joined(batches, source)
-
-
 def _typed(table: Table, cells: pl.Series, asked: str | None) -> Typed:
     if asked == "ignore":
         return left_out(cells.name, "ignored", "--ignore names it")
@@ -168,7 +148,9 @@ def _typed(table: Table, cells: pl.Series, asked: str | None) -> Typed:
         return left_out(cells.name, "group", "--group names it")
     if asked == "time":
         typed = type_column(table, cells)
-        return typed if typed.column.kind == "date" else type_column(table, cells, "number", True)
+        if typed.column.kind != "date" and not np.isnan(read_numbers(cells).first).all():
+            return type_column(table, cells, "number")
+        return typed
     return type_column(table, cells, "number" if asked == "number" else "category" if asked else None)
 
 
@@ -177,7 +159,6 @@ def _settle(table: Table, typed: list[Typed]) -> tuple[list[Typed], dict[str, in
     seen = [shown(str(t.column.kind), t.readings.votes) if t.readings else None for t in typed]
     if table.separator and any(dtype.is_float() for dtype in table.frame.dtypes):
         seen.append(".")  # shown by a column that was made compact
-    given: Convention | None = "," if table.options.decimal == "," else "." if table.options.decimal else None
     rest = {kind: agreed(kind, seen) for kind in ("number", "date")}
     settled, unreadable, notes = [], {}, []
     for item, own in zip(typed, seen, strict=False):
@@ -185,7 +166,7 @@ def _settle(table: Table, typed: list[Typed]) -> tuple[list[Typed], dict[str, in
         if kind not in rest:
             settled.append(item)
             continue
-        convention = (given if kind == "number" else None) or own or rest[kind]
+        convention = (table.options.decimal_mark if kind == "number" else None) or own or rest[kind]
         if readings is None:
             compacted = table.separator and table.frame[column.name].dtype.is_float()
             settled.append(replace(item, column=replace(column, convention="." if compacted else convention)))
@@ -194,10 +175,13 @@ def _settle(table: Table, typed: list[Typed]) -> tuple[list[Typed], dict[str, in
             cell = table.frame[column.name][row]
             if kind == "date" and 9 * min(readings.votes) > max(readings.votes):
                 convention = None
-            elif convention is None and (convention := customary(kind, cell, table.separator)) == ",":
-                notes.append(
-                    f"Read {quoted(cell)} in {quoted(column.name)} with a decimal comma (see --decimal)."
-                )
+            elif convention is None:
+                convention = customary(kind, cell, table.separator, readings.bare)
+                if "," in cell:
+                    value = readings.under(convention)[row]
+                    notes.append(
+                        f"Read {quoted(cell)} in {quoted(column.name)} as {value:g} (see --decimal)."
+                    )
             if convention is None:
                 raise unsettled(kind, column.name, cell, table.where(row))
         if len(readings.unreadable):
@@ -247,7 +231,7 @@ def _matrix(inputs: list[pl.Series], labels: Integers) -> tuple[Floats, Integers
     """The rows that have a class, in C order, and each input's count of missing cells."""
     values = np.empty((np.count_nonzero(labels >= 0), len(inputs)))
     blanks = np.zeros(len(inputs), np.int64)
-    step, done = max(2048, 500_000 // len(inputs)), 0  # a slab that stays in the cache while it is turned
+    step, done = max(4096, 500_000 // len(inputs)), 0  # a slab that stays in the cache while it is turned
     for start in range(0, len(labels), step):
         slab = np.array([floats(cells.slice(start, step)) for cells in inputs])
         labelled = labels[start : start + step] >= 0

@@ -133,7 +133,7 @@ _AMOUNTS = frozenset(
         "count",
     ]
 )
-_DATES = frozenset(["date", "day", "dt", "datum", "dob", "timestamp"])
+_DATES = frozenset(["date", "dt", "datum", "dob", "timestamp"])
 _BIRTH = frozenset(["birth", "birthday", "birthdate", "dob", "born"])
 
 

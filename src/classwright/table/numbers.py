@@ -10,6 +10,8 @@ NAN = math.nan
 TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,234 is a thousand and more, or little over one
 
 _SPACES = "'\u2019 \u00a0\u202f\u2009"
+# Typeset minus signs, an invisible space, and the full-width forms of East Asian keyboards.
+_LOOKALIKES = {0x2212: "-", 0x2013: "-", 0x200B: ""} | {0xFEE0 + code: chr(code) for code in range(33, 127)}
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₽₩₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|PLN|SEK|NOK|DKK|kr\.?|zł|Kč)"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-])?\s*(?:{_CURRENCY}\s*)?(?P<inner>[(+-])?"
@@ -32,7 +34,7 @@ _POINT, _COMMA, _NOT_DIGIT = _digits(".", ","), _digits(",", "."), re.compile("[
 
 def parse_number(text: str) -> tuple[float, float]:
     """A cell's value under a decimal point and under a decimal comma; NaN where it has none."""
-    text = text.strip().replace("\u2212", "-")
+    text = text.strip() if text.isascii() else text.translate(_LOOKALIKES).strip()
     match = _DRESSED.fullmatch(text)
     if match is None:
         value = _WORDS.get(text.lower(), NAN)
@@ -51,7 +53,10 @@ def parse_number(text: str) -> tuple[float, float]:
             return NAN
         return float(f"{sign}{_NOT_DIGIT.sub('', parts[1])}.{parts[2] or ''}e{power}")
 
-    return value_under(_POINT), value_under(_COMMA)
+    point = value_under(_POINT)
+    if "," in text and text.lstrip("(+-").startswith(("$", "£")) and not math.isnan(point):
+        return point, NAN  # $1,200 is never little over a dollar
+    return point, value_under(_COMMA)
 
 
 def code_values(codes: Iterable[str]) -> tuple[float, ...]:

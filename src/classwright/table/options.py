@@ -48,6 +48,10 @@ class ReadOptions:
         return SEPARATOR_NAMES.get(self.separator.lower(), self.separator.strip() or self.separator)
 
     @property
+    def decimal_mark(self) -> Literal[".", ","] | None:
+        return None if self.decimal is None else "," if self.decimal == "," else "."
+
+    @property
     def header_row(self) -> int | Literal["none"] | None:
         if self.header is None:
             return None

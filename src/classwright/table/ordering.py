@@ -45,10 +45,10 @@ def find_ties(
     by_name = {item.column.name: item for item in typed}
     ids = _repeating_ids(table, [item for item in typed if asked.get(item.column.name, "id") == "id"], rows)
     group, groups = _groups(table, options.group, ids, rows)
-    time, times = _times(table, options.time, by_name, asked, rows)
+    time, times = _times(table, options.time, by_name, rows)
     notes = []
     if group and groups is not None and time and times is not None and groups_outlast_times(groups, times):
-        both = f"The groups in {quoted(group)} span the whole of {quoted(time)}, so no split can respect both"
+        both = f"The groups in {quoted(group)} span all of {quoted(time)}, so no split can respect both"
         if options.group is None and (options.time is not None or not class_follows_group(groups, labels)):
             notes.append(f"{both}; the scores are for later rows of the same groups (see --group).")
             group = groups = None
@@ -56,9 +56,7 @@ def find_ties(
             notes.append(f"{both}; the scores are for new groups in the same period (see --time).")
             time = times = None
     if options.gap and times is None:
-        raise InputError(
-            "--gap leaves rows out at a cut in time, and there is no time order. Give --time as well."
-        )
+        raise InputError("--gap leaves rows out at a cut in time, but no time order is set. Give --time too.")
     for name in ids:
         if name not in asked and names.like_entity(name):
             by_name[name] = left_out(name, "id", "it names whom the row is about", "--category")
@@ -69,7 +67,7 @@ def find_ties(
             why = "it sets the groups" if options.group else "it is an id that repeats, so it sets the groups"
             by_name[group] = left_out(group, "group", why, "--group none --category")
         notes.append(
-            f"Rows that share {quoted(group)} stay on one side of every split: {len(np.unique(groups)):,} groups"
+            f"{quoted(group)} sets {len(np.unique(groups)):,} groups, each kept on one side of every split"
             f"{'' if options.group else ' (--group none turns this off)'}."
         )
     if time:
@@ -127,7 +125,7 @@ def _groups(
 
 
 def _times(
-    table: Table, option: str | None, by_name: dict[str, Typed], asked: dict[str, str], rows: Integers
+    table: Table, option: str | None, by_name: dict[str, Typed], rows: Integers
 ) -> tuple[str | None, Floats | None]:
     if option == "@row":
         return None, rows.astype(np.float64)
@@ -143,7 +141,8 @@ def _times(
     item = by_name[name]
     if item.values is None or item.column.kind == "category":
         raise InputError(
-            f"--time {quoted(name)} must hold dates or numbers, and not be given to --{asked[name]}."
+            f"--time {quoted(name)} must hold dates or numbers, and have no other role. "
+            "Give --date-format for its dates, or --time @row if the rows are in order."
         )
     times = floats(item.values)[rows]
     if len(blank := rows[~np.isfinite(times)]):

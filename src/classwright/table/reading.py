@@ -155,14 +155,14 @@ def _read_text(
     notes: list[str] = []
     blocks = text_blocks(stream, name, options.encoding, notes)
     first = next(blocks, b"")
-    reader = (
-        records.read_json if records.is_json(first) else records.read_arff if records.is_arff(first) else None
-    )
-    if reader is None:
-        yield from read_delimited(chain([first], blocks), name, options, expected, notes)
+    if records.is_json(first) or (first.strip() and name.endswith((".jsonl", ".ndjson"))):
+        table = records.read_json(b"".join([first, *blocks]).decode(), name)
+    elif records.is_arff(first):
+        table = records.read_arff(b"".join([first, *blocks]).decode(), name)
     else:
-        table = reader(b"".join([first, *blocks]).decode(), name)
-        yield replace(table, notes=(*notes, *table.notes))
+        yield from read_delimited(chain([first], blocks), name, options, expected, notes)
+        return
+    yield replace(table, notes=(*notes, *table.notes))
 
 
 def _read_parquet(source: Path | io.BytesIO, name: str, whole: bool) -> Iterator[Table]:

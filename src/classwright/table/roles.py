@@ -3,7 +3,9 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -12,7 +14,7 @@ from classwright.arrays import Floats
 from classwright.errors import InputError
 from classwright.table import names
 from classwright.table.cells import Readings, as_text, distinct, is_text, read_dates, read_numbers
-from classwright.table.dates import parse_date
+from classwright.table.dates import SERIALS, formatted_date, parse_date
 from classwright.table.limits import MAX_CELL_BYTES, MAX_LEVELS, oversized_cell
 from classwright.table.numbers import parse_number
 from classwright.table.row import level_finder
@@ -62,11 +64,9 @@ def type_column(table: Table, cells: pl.Series, asked: Kind | None = None, liter
         return _number(table, cells, readings, missing)
     sample = _sample(cells, missing)
     date_format = table.options.date_format
-    numbers = _mostly(sample, [parse_number(text) for text in sample])
-    if (
-        sample
-        and (date_format or not numbers)
-        and _mostly(sample, [parse_date(t, date_format) for t in sample])
+    numbers = _largely(sample, lambda text: () if text.lower() in TRUTH else parse_number(text))
+    if (date_format and _largely(sample, lambda text: [formatted_date(text, date_format)])) or (
+        not numbers and _largely(sample, parse_date)
     ):
         readings = read_dates(cells, missing, date_format)
         if 9 * len(readings.unreadable) <= _count(readings.first):
@@ -87,9 +87,9 @@ def _sample(cells: pl.Series, missing: tuple[str, ...]) -> list[str]:
     return [key for key in keys if key.casefold() not in NO_VALUE and key not in missing]
 
 
-def _mostly(sample: list[str], pairs: list[tuple[float, float]]) -> bool:
-    parsed = [text for text, pair in zip(sample, pairs, strict=True) if not all(map(math.isnan, pair))]
-    return 4 * sum(text.lower() not in TRUTH for text in parsed) >= max(len(sample), 1)
+def _largely(sample: list[str], parse: Callable[[str], Sequence[float]]) -> bool:
+    parsed = (text for text in sample if not all(map(math.isnan, parse(text))))
+    return any(islice(parsed, len(sample) // 4, None))
 
 
 def _count(values: Floats) -> int:
@@ -135,10 +135,14 @@ def _asked_number(table: Table, cells: pl.Series, missing: tuple[str, ...]) -> T
 def _number(table: Table, cells: pl.Series, readings: Readings, missing: tuple[str, ...]) -> Typed:
     """Whole numbers may be an id, a code or a date like 20230403."""
     name, values = cells.name, readings.first
-    if readings.doubtful is not None or not _is_whole(values) or not (count := _count(values)):
+    whole = cells.dtype.is_integer() or (readings.doubtful is None and _is_whole(values))
+    if not whole or not (count := _count(values)):
         return _measured(cells, "number", readings, missing)
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    if (names.like_date(name) or table.options.date_format) and low >= 19000101 and high <= 20991231:
+    compact = low >= 19000101 and high <= 20991231
+    if (compact and table.options.date_format) or (
+        names.like_date(name) and (compact or SERIALS[0] <= low <= high <= SERIALS[1])
+    ):
         dates = read_dates(cells.cast(pl.Int64, strict=False), missing, table.options.date_format)
         if not len(dates.unreadable):
             return _measured(cells, "date", dates, missing, date_format=table.options.date_format)
@@ -200,6 +204,11 @@ def _words(table: Table, cells: pl.Series, missing: tuple[str, ...], declared: b
     return typed
 
 
+def _commonest_then_plainest(spelling: tuple[int, str, str]) -> tuple[int, int, str]:
+    count, text, _ = spelling
+    return -count, len(text), text
+
+
 def _category(table: Table, cells: pl.Series, missing: tuple[str, ...]) -> Typed:
     texts, index = distinct(cells)
     if any(len(text) > MAX_CELL_BYTES for text in texts):
@@ -209,7 +218,7 @@ def _category(table: Table, cells: pl.Series, missing: tuple[str, ...]) -> Typed
     blanks = MISSING | set(map(level_key, missing))
     totals: Counter[str] = Counter()
     spelling: dict[str, str] = {}
-    for count, text, key in sorted(zip(counts, texts, keys, strict=True), reverse=True):
+    for count, text, key in sorted(zip(counts, texts, keys, strict=True), key=_commonest_then_plainest):
         if key not in blanks:
             totals[key] += count
             spelling.setdefault(key, key if cells.dtype.is_float() else tidy(text))

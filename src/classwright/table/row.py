@@ -23,6 +23,7 @@ from classwright.table.spelling import (
     NO_VALUE,
     PADDED,
     cell_text,
+    header_key,
     key_value,
     level_key,
     listed,
@@ -155,11 +156,11 @@ class RowConverter:
 
     def _renamed(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The row under the model's own spelling of the names."""
-        by_key = {name_key(str(name)): cell for name, cell in row.items() if name not in self._names}
+        by_key = {header_key(str(name)): cell for name, cell in row.items() if name not in self._names}
         names = [column.name for _, column, _, _ in self._steps]
-        if absent := [name for name in names if name not in row and name_key(name) not in by_key]:
+        if absent := [name for name in names if name not in row and header_key(name) not in by_key]:
             raise absent_columns("The row", absent)
-        return {name: row[name] if name in row else by_key[name_key(name)] for name in names}
+        return {name: row[name] if name in row else by_key[header_key(name)] for name in names}
 
 
 def _text(column: Column, cell: object) -> str:

@@ -9,6 +9,8 @@ Role = Literal["number", "category", "date", "id", "text", "constant", "ignored"
 Kind = Literal["number", "category", "date"]
 Label: TypeAlias = bool | int | float | str
 
+NEW_CLASS = -1  # the label of a class that training never saw
+
 # How a cell with two readings (1,234 or 03/04/2023) is read: by its decimal mark, or by what comes first.
 Convention = Literal[".", ",", "day", "month"]
 

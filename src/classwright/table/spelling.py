@@ -26,7 +26,12 @@ def tidy(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    return tidy(text).casefold()
+    return tidy(text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
+
+
+def header_key(name: str) -> str:
+    """What the spellings of one column's name share: `Loan ID` and `loan_id`."""
+    return name_key(name.replace("_", " "))
 
 
 def level_key(text: str) -> str:
@@ -54,8 +59,8 @@ def cell_text(value: object) -> str | None:
     """A Python value as a file would hold it."""
     if isinstance(value, str):
         return value
-    if hasattr(value, "dtype") and hasattr(value, "item"):
-        return None if (text := str(value)) in ("nan", "NaT") else text.lower() if text in _BOOLEANS else text
+    if hasattr(value, "dtype") and hasattr(value, "item"):  # a scalar of NumPy
+        return {"nan": None, "NaT": None, "True": "true", "False": "false"}.get(str(value), str(value))
     if is_missing(value):
         return None
     if isinstance(value, bool):
@@ -65,9 +70,6 @@ def cell_text(value: object) -> str | None:
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
         value = value.date()
     return value.isoformat() if isinstance(value, date) else str(value)
-
-
-_BOOLEANS = ("True", "False")
 
 
 def quoted(text: str) -> str:

@@ -24,13 +24,12 @@ def group_codes(cells: pl.Series) -> Integers:
 def read_weights(table: Table, name: str, rows: Integers) -> Floats:
     cells = table.column(name, "--weight")
     readings = read_numbers(cells)
-    convention = "," if table.options.decimal == "," else "." if table.options.decimal else None
-    seen = shown("number", readings.votes)
+    convention = table.options.decimal_mark or shown("number", readings.votes)
     if convention is None and (row := readings.doubtful) is not None:
-        seen = seen or customary("number", cells[row], table.separator)
-        if seen is None:
+        convention = customary("number", cells[row], table.separator, readings.bare)
+        if convention is None:
             raise unsettled("number", cells.name, cells[row], table.where(row))
-    weights = readings.under("," if (convention or seen) == "," else ".")[rows]
+    weights: Floats = readings.under(convention)[rows]
     if len(bad := rows[~(np.isfinite(weights) & (weights >= 0))]):
         raise InputError(
             f"{table.where(bad[0])}: the weight {quoted(cells.name)} must be a number, 0 or more; "

@@ -12,7 +12,7 @@ from classwright.arrays import Integers
 from classwright.errors import InputError
 from classwright.table.options import ReadOptions
 from classwright.table.schema import Convention
-from classwright.table.spelling import listed, name_key, quoted, tidy
+from classwright.table.spelling import header_key, listed, quoted, tidy
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Table:
 
     @cached_property
     def _keys(self) -> dict[str, str]:
-        return {name_key(name): name for name in reversed(self.frame.columns)}
+        return {header_key(name): name for name in reversed(self.frame.columns)}
 
     @cached_property
     def has_numbers(self) -> bool:
@@ -48,13 +48,13 @@ class Table:
     def find(self, name: str) -> str | None:
         """The table's own spelling of a column's name."""
         name = str(name)
-        return self._names.get(name) or self._keys.get(name_key(name))
+        return self._names.get(name) or self._keys.get(header_key(name))
 
     def column(self, name: str, option: str = "") -> pl.Series:
         found = self.find(name)
         if found is not None:
             return self.frame.get_column(found)
-        near = difflib.get_close_matches(name_key(str(name)), self._keys, n=1)
+        near = difflib.get_close_matches(header_key(str(name)), self._keys, n=1)
         guess = f" Did you mean {quoted(self._keys[near[0]])}?" if near else ""
         raise InputError(
             f"{self.name} has no column {quoted(str(name))}{f' ({option})' if option else ''}.{guess} "

@@ -32,7 +32,12 @@ def _rows_equal_to(frame: pl.DataFrame, cells: list[str]) -> Integers:
     rows = np.arange(frame.height)
     for name, cell in zip(frame.columns, cells, strict=True):
         column = frame[name] if len(rows) == frame.height else frame[name].gather(rows)
-        same = column.cast(pl.String).str.strip_chars(" \t\ufeff").fill_null("") == cell.strip()
+        if column.dtype != pl.String:
+            same = column.is_null() & (not cell.strip())
+        elif cell.strip():  # the header of a file that was appended may keep its BOM
+            same = column.eq_missing(cell) | column.eq_missing("\ufeff" + cell)
+        else:
+            same = column.is_null() | column.eq_missing(" ")
         rows = rows[same.to_numpy()]
         if not len(rows):
             break

@@ -11,7 +11,7 @@ from classwright.errors import InputError
 from classwright.table.frames import python_series
 from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, filled, find_layout
 from classwright.table.options import ReadOptions
-from classwright.table.spelling import cell_text, listed, name_key, quoted
+from classwright.table.spelling import cell_text, header_key, listed, quoted
 from classwright.table.table import Table, numbered
 from classwright.table.trimming import trimmed
 
@@ -19,13 +19,13 @@ from classwright.table.trimming import trimmed
 def read_workbook(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, others = _choose_sheet(book, name, options.sheet, {name_key(column) for column in expected})
+        sheet, others = _choose_sheet(book, name, options.sheet, {header_key(column) for column in expected})
         cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
         first_row = cells.start[0] + 1 if cells.start else 1
         rows = cells.to_python()
     except CalamineError as error:
         raise InputError(
-            f"{name} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, with no password."
+            f"{name} cannot be opened as a workbook ({error}). Save it as xlsx or CSV, with no password."
         ) from None
     numbers = numbered(len(rows), first_row)
     depth = HEAD_ROWS + (options.header_row if isinstance(options.header_row, int) else 0)
@@ -63,22 +63,24 @@ def _choose_sheet(
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if asked is not None:
-        known = {str(i + 1): n for i, n in enumerate(names)} | {name_key(n): n for n in names}
-        if name_key(str(asked)) not in known:
+        known = {str(i + 1): n for i, n in enumerate(names)} | {header_key(n): n for n in names}
+        if header_key(str(asked)) not in known:
             raise InputError(
                 f"{name} has no sheet {quoted(str(asked))}. Give --sheet one of {listed(names, 30)}."
             )
-        return known[name_key(str(asked))], []
+        return known[header_key(str(asked))], []
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if not names:
         raise InputError(f"{name} has no sheet with cells. Give a workbook that holds a table.")
 
     def fitness(sheet: str) -> tuple[int, int]:
-        """A sheet that only describes the columns names them too, but not side by side above many rows."""
+        """How many expected names its header has, and its size. A sheet of descriptions has them below."""
         cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
-        head = [filled(row) for row in _texts(cells.to_python(nrows=40))]
-        hits = max((len(expected & set(map(name_key, row))) for row in head), default=0)
-        return hits, cells.height * max(map(len, head), default=0)
+        head = _texts(cells.to_python(nrows=HEAD_ROWS))
+        if not any(map(filled, head)):
+            return 0, 0
+        header = find_layout(head, range(len(head)), name, ReadOptions(), list(expected)).names
+        return len(expected & set(map(header_key, header))), cells.height * cells.width
 
     if len(names) == 1:
         return names[0], []
