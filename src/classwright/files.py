@@ -26,8 +26,14 @@ def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: permission denied. Choose another name or folder.")
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and _same_file(target, _real(source)):
+        if not isinstance(source, str | os.PathLike):
+            continue
+        if _same_file(target, _real(source)):
             raise InputError(f"Writing {path} would replace {source}. Choose another name for the output.")
+        if target.is_relative_to(_real(source)):
+            raise InputError(
+                f"{path} would be read as part of the folder {source}. Write it outside that folder."
+            )
 
 
 @contextmanager

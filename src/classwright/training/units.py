@@ -1,14 +1,20 @@
 """Running units of work side by side, on threads or on a Dask cluster, with results in a fixed order."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from classwright.training.budget import Budget
+from classwright.training.streams import in_order
+
+if TYPE_CHECKING:
+    from classwright.training.cluster import Cluster
 
 Result = TypeVar("Result")
 _local = threading.local()
@@ -26,7 +32,12 @@ def stop_if_cancelled() -> None:
 
 
 def workers(budget: Budget) -> int:
-    return int(joblib.effective_n_jobs(-1 if budget.jobs is None else budget.jobs))
+    """How many units can run at once."""
+    if cluster := _cluster(budget):
+        return cluster.threads
+    backend, _ = get_active_backend(prefer="threads")
+    _, configured = get_active_backend()
+    return int(backend.effective_n_jobs(budget.jobs or configured or -1))
 
 
 @contextmanager
@@ -43,24 +54,50 @@ def run_units(
     shared: tuple[Any, ...] = (),
     stage: str = "",
 ) -> list[Result]:
-    """`function(*shared, task)` for each task. `shared` goes to each worker once."""
-    cancelled = threading.Event()
+    """`function(*shared, task)` for each task. `shared` goes to each worker once.
 
-    def unit(task: Any) -> Result:
-        _local.cancelled = cancelled
-        try:
-            return function(*shared, task)
-        finally:
-            _local.cancelled = None
-
+    They run on the budget's cluster, or where `joblib.parallel_config` says, or else on threads.
+    """
     results: list[Result] = []
-    parallel = joblib.Parallel(workers(budget), backend="threading", return_as="generator", batch_size=1)
+    with closing(_results(function, tasks, budget, shared)) as stream:
+        for result in stream:
+            results.append(result)
+            if stage:
+                budget.report(stage, len(results) / len(tasks))
+    return results
+
+
+def _results(
+    function: Callable[..., Result], tasks: Sequence[Any], budget: Budget, shared: tuple[Any, ...]
+) -> Generator[Result, None, None]:
+    if cluster := _cluster(budget):
+        yield from in_order(cluster.submitter(function, shared), tasks, len(tasks))
+        return
+    backend, _ = get_active_backend(prefer="threads")
+    cancelled = threading.Event()
+    unit = partial(_unit, function, cancelled if getattr(backend, "uses_threads", False) else None, *shared)
+    streams = "generator" if backend.supports_return_generator else "list"
+    parallel = joblib.Parallel(workers(budget), prefer="threads", return_as=streams, batch_size=1)
     try:
         with one_blas_thread():
-            for result in parallel(joblib.delayed(unit)(task) for task in tasks):
-                results.append(result)
-                if stage:
-                    budget.report(stage, len(results) / len(tasks))
+            yield from parallel(joblib.delayed(unit)(task) for task in tasks)
     finally:
         cancelled.set()
-    return results
+
+
+def _unit(function: Callable[..., Result], cancelled: threading.Event | None, *arguments: Any) -> Result:
+    _local.cancelled = cancelled
+    try:
+        return function(*arguments)
+    finally:
+        _local.cancelled = None
+
+
+def _cluster(budget: Budget) -> "Cluster | None":
+    """joblib's own Dask backend would send the shared data with every task, so only its client is used."""
+    where = budget.cluster or getattr(get_active_backend()[0], "client", None)
+    if where is None:
+        return None
+    from classwright.training.cluster import connect
+
+    return connect(where)

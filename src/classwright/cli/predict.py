@@ -1,0 +1,34 @@
+"""`classwright predict`."""
+
+import argparse
+
+from classwright.cli.arguments import add_options, given
+from classwright.cli.output import warn
+from classwright.files import check_output
+from classwright.workflow.options import PREDICTING, READING
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file that `train` wrote")
+    parser.add_argument("table", metavar="TABLE", help="a file, a folder of files, or - for standard input")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help=".csv, .parquet, .xlsx or .jsonl (default: CSV on standard output)",
+    )
+    parser.add_argument(
+        "--verbatim", action="store_true", help="in CSV, leave text that looks like a formula"
+    )
+    add_options(parser, "predicting", PREDICTING)
+    add_options(parser, "reading", READING)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from classwright.workflow.classifier import load
+
+    if arguments.output is not None:
+        check_output(arguments.output, [arguments.model])
+    load(arguments.model).predict_file(
+        arguments.table, arguments.output, verbatim=arguments.verbatim, tell=warn, **given(arguments)
+    )
