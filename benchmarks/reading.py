@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from classwright.table.learning import learn
+from classwright.table.options import ColumnOptions
+
 
 def mixed_table(rows: int, seed: int = 0) -> pl.DataFrame:
     """30 columns: an id, 12 decimals (3 with blanks), 6 whole numbers, 9 categories, a date and the class."""
@@ -28,16 +31,22 @@ def mixed_table(rows: int, seed: int = 0) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
+def pandas_on_one_thread(path: Path) -> None:
+    """pandas reads on several threads from version 3.1."""
+    with pd.option_context("mode.max_threads", 1):
+        pd.read_csv(path)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    from classwright.table.learning import learn
-    from classwright.table.options import ColumnOptions
 
     readers = {
         "pandas.read_csv": pd.read_csv,
+        "pandas, one thread": pandas_on_one_thread,
+        "polars.read_csv": pl.read_csv,
         "classwright": lambda path: learn(path, ColumnOptions(target="outcome")),
     }
     best = dict.fromkeys(readers, np.inf)
@@ -50,7 +59,7 @@ def main() -> None:
                 read(path)
                 best[name] = min(best[name], time.perf_counter() - start)
     for name, seconds in best.items():
-        print(f"{name:16} {seconds:6.2f} s  ratio {seconds / best['pandas.read_csv']:.2f}")
+        print(f"{name:20} {seconds:6.2f} s  ratio {seconds / best['pandas.read_csv']:.2f}")
 
 
 if __name__ == "__main__":

@@ -90,7 +90,9 @@ def test_a_file_shows_its_own_conventions_or_follows_training(schema, saved, row
     assert converted(schema, saved(rows)).values[0].tolist() == [amount, 2, (opened - date(1970, 1, 1)).days]
 
 
-def test_another_kind_of_file_does_not_inherit_conventions(schema, saved):
+def test_another_kind_of_file_does_not_inherit_conventions(schema, saved, learned):
+    two = learned({"a": [1.5, 2.5], "b": [0.5, 1.25]}).schema
+    assert converted(two, saved("a;b;other\n1.234;2.5;u")).values[0, 0] == 1.234
     with pytest.raises(InputError, match=r"column 'amount' has '1\.234'.*--decimal"):
         converted(schema, saved("amount;code;opened\n1.234;2;2023-04-03"))
 

@@ -19,6 +19,7 @@ BODY = "".join(f"{'ab'[i % 2]},{170 + i},{60 + i}.5,{'pq'[i % 2]}\n" for i in ra
         (HEADER + ",cm,kg,\n" + BODY, "units"),
         (HEADER + "text,(cm),(kg),class\n" + BODY, "units"),
         (HEADER + BODY + "Total,1745,650,\n", "totals"),
+        (HEADER + BODY + "Total,1745,650,\nAverage,174.5,65,\n", "'Average'"),
         (HEADER + BODY + "\nSource: the lab\n", "remark"),
         (HEADER + BODY + ",,,\n,,,\n", "2 empty rows"),
         (HEADER + BODY.replace("\n", "\n\n,,,\n", 1), "2 empty rows"),
@@ -40,6 +41,7 @@ def test_what_surrounds_the_table_is_skipped_and_said(saved, text, said, expecte
         HEADER + "a,unknown,?,p\n" + BODY,
         HEADER + "a,tall,heavy,p\n" + BODY,
         HEADER + BODY + "c,,,\n",
+        HEADER + BODY + "average,180,70,\n",
     ],
 )
 def test_odd_rows_of_data_stay(saved, text):
@@ -58,6 +60,11 @@ def test_a_missing_header_is_noticed(saved, text):
 def test_names_may_be_numbers(saved, header):
     body = BODY if "firm" in header else "5,1,7,0\n3,2,9,1\n"
     assert read_table(saved(f"{header}\n{body}")).frame.columns == header.split(",")
+
+
+def test_a_table_of_words_below_a_title(saved):
+    table = read_table(saved("Survey,spring,\nx,z,y\n" + "a,b,p\nb,a,q\n" * 4), expected=["y"])
+    assert (table.frame.columns, len(table)) == (["x", "z", "y"], 8)
 
 
 def test_the_header_option_overrides(saved):

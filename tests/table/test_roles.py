@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 
 from classwright.errors import InputError
+from classwright.table.learning import learn
 from classwright.table.limits import MAX_LEVELS
+from classwright.table.options import ColumnOptions
 from classwright.table.schema import Schema
 
 RNG = np.random.default_rng(0)
@@ -18,6 +20,7 @@ UNIQUE = RNG.choice(900_000, 100, replace=False) + 100_000
         ("customerID", UNIQUE, "id"),
         ("account_no", UNIQUE, "id"),
         ("token", [f"{n:x}-k" for n in UNIQUE], "id"),
+        ("card", [str(10**25 + n) for n in range(100)], "id"),
         ("price", UNIQUE, "number"),
         ("price", range(1000, 1100), "number"),
         ("paid", UNIQUE, "number"),
@@ -48,6 +51,11 @@ def test_spellings_of_a_level_are_one_level(learned):
     result = learned({"city": cells * 3})
     assert result.schema.columns[0].levels == ("2", "Paris", "Nîmes", "02", "None")
     assert result.missing == {"city": 3}
+
+
+def test_names_are_never_patterns(saved):
+    result = learn(saved("^a.*$;*;y\n" + "p;1,5;0\nq;2;1\n" * 250), ColumnOptions(target="y"))
+    assert result.examples.values[:2].tolist() == [[0, 1.5], [1, 2]]
 
 
 def test_options_override_roles(learned):

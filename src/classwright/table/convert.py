@@ -9,7 +9,7 @@ import polars as pl
 from classwright.arrays import Floats, Integers
 from classwright.errors import InputError
 from classwright.table.cells import Readings, as_text, distinct, read_dates, read_numbers
-from classwright.table.conventions import changed, customary, shown, unsettled
+from classwright.table.conventions import agreed, changed, customary, shown, unsettled
 from classwright.table.examples import UNKNOWN_LEVEL, Examples
 from classwright.table.labels import NO_CLASS, find_labels
 from classwright.table.row import absent_columns, level_finder, warning
@@ -129,14 +129,11 @@ def _settled(
         if earlier in (None, seen):
             return seen
     cell = as_text(cells.slice(row or 0, 1))[0] or ""
-    trained = column.convention if table.separator in (None, schema.separator) else None
-    convention = (
-        seen
-        or earlier
-        or changed(evidence, kind)
-        or trained
-        or customary(kind, cell, table.separator, readings.bare)
-    )
+    if table.separator in (None, schema.separator):
+        inherited = changed(evidence, kind) or column.convention
+    else:  # another kind of file owes nothing to the training file's conventions
+        inherited = agreed(kind, (other for _, other in evidence))
+    convention = seen or earlier or inherited or customary(kind, cell, table.separator, readings.bare)
     if convention is None or earlier not in (None, convention):
         raise unsettled(kind, column.name, cell, table.where(row or 0))
     table.settled[column.name] = convention

@@ -16,6 +16,7 @@ import polars as pl
 
 from classwright.arrays import Integers
 from classwright.errors import InputError
+from classwright.table import text
 from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, filled, find_layout
 from classwright.table.limits import MAX_CELL_BYTES, oversized_cell
 from classwright.table.options import ReadOptions
@@ -25,6 +26,7 @@ from classwright.table.table import Table, numbered
 from classwright.table.trimming import trimmed
 
 SEPARATORS = ",;\t|"
+_LONG_LINE = 8000
 _R_ROW_NAMES = re.compile(rb'".*"\n"[0-9]+"')  # R numbers the rows, and has no name for that column
 
 
@@ -39,7 +41,7 @@ class _Dialect:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
         lines: Iterator[str] = map(bytes.decode, io.BytesIO(block))
         if self.separator == " ":
-            lines = (text.strip(" \n") + "\n" for text in lines)
+            lines = (cells.strip(" \n") + "\n" for cells in lines)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=True)
         start = line
         try:
@@ -93,10 +95,11 @@ def read_delimited(
 
 
 def _marking_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
-    """A short last block joins the one before, so that no batch is too small to judge."""
+    """Blocks join while they hold few rows, so that no batch is too small to judge or to pay its way."""
     held = next(blocks, b"")
     for block in blocks:
-        if 2 * len(block) < len(held):
+        wide = block.find(b"\n") > _LONG_LINE and len(held) < 4 * len(block)
+        if wide or 2 * len(block) < min(len(held), text.BLOCK_BYTES):
             held += block
         else:
             yield held, False

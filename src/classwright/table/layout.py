@@ -24,6 +24,7 @@ _COLUMNS_JUDGED = 60
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale?s|totaal|totale|sum|summe|suma|somme|gesamt(summe)?)\b.{0,20}"
 )
+_SUMMARIES = ("average", "mean", "median", "count", "min", "max")
 _REMARK = re.compile(
     r"#|\*|©|(sources?|notes?|generated|exported|printed|created|end of)\b|\(?\d+ (rows|records)"
 )
@@ -137,7 +138,10 @@ def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tup
     def hits(i: int) -> int:
         return len(expected & set(map(header_key, rows[i])))
 
-    named = [i for i in content[:40] if hits(i) and (i <= wide or all_words(i))]
+    def stands_out(i: int) -> bool:
+        return all_words(i) if columns else not _recurring(rows[i], rows[i + 1 :]) and i < content[-1] - 4
+
+    named = [i for i in content[:40] if hits(i) and (i <= wide or stands_out(i))]
     if named:
         best = max(named, key=lambda i: (hits(i), len(filled(rows[i]))))
         if best >= wide or not all_words(wide):
@@ -149,18 +153,21 @@ def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tup
         run = run[: next((n for n, i in enumerate(run) if not all_words(i)), len(run))]
         return max(run, key=lambda i: len(set(filled(rows[i])))), True
     if columns:
-        return wide, any(map(_is_word, over_values(wide))) or _counts_up(over_values(wide))
+        return wide, any(map(_is_word, over_values(wide))) or _counts_up(over_values(wide), rows[wide], body)
     if not body:
         return wide, not any(map(is_value, rows[wide]))
     return wide, 2 * len(_recurring(rows[wide], body)) <= len(rows[wide])
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    """As years do, or the names 0, 1, 2 that pandas gives."""
+def _counts_up(cells: Sequence[str], row: Row, body: list[Row]) -> bool:
+    """Names may be numbers: the 0, 1, 2 of pandas, or years and wavelengths in a row like no other."""
     if len(cells) < 2 or not all(cell.strip().isdecimal() and len(cell) < 20 for cell in cells):
         return False
-    steps = {int(b) - int(a) for a, b in pairwise(cells)}
-    return steps == {1} and (len(cells) > 2 or 1900 < int(cells[0]) < 2100)
+    numbers = list(map(int, cells))
+    if len(numbers) > 2 and numbers == list(range(len(numbers))):
+        return True
+    rising = all(a < b for a, b in pairwise(numbers))
+    return rising and len(body) >= 8 and not _recurring(row[:_COLUMNS_JUDGED], body)
 
 
 def _recurring(row: Row, others: list[Row]) -> list[int]:
@@ -204,7 +211,16 @@ def count_footer(rows: list[Row], width: int) -> tuple[int, list[str]]:
             first = name_key(cells[0])
             above = [row for row in rows[:i] if filled(row)]
             word_of_column = rows[i].index(cells[0]) in _recurring(rows[i], above)
-            if _TOTAL.fullmatch(first) and above and not word_of_column and _sums(rows[i], above):
+            # "average" may well be a level, so it counts only below a total.
+            summary = first in _SUMMARIES and any(
+                _TOTAL.fullmatch(name_key(filled(r)[0])) for r in above[-4:]
+            )
+            if (
+                (summary or _TOTAL.fullmatch(first))
+                and above
+                and not word_of_column
+                and _sums(rows[i], above)
+            ):
                 notes.append(f"Skipped the row of totals, {quoted(cells[0])}, below the table.")
             elif len(cells) == 1 < width and " " in first and (_REMARK.match(first) or _set_apart(rows[:i])):
                 notes.append(f"Skipped the remark {quoted(cells[0])} below the table.")
@@ -219,7 +235,9 @@ def _sums(row: Row, above: list[Row]) -> bool:
     label = filled(row)[0]
     if any(map(_is_word, filled(row)[1:])):
         return False
-    if len(filled(row)) < len(filled(above[-1])) or row.index(label) in _value_columns(above):
+    if len(filled(row)) < max(len(filled(other)) for other in above) or row.index(label) in _value_columns(
+        above
+    ):
         return True
     pairs = [(cell, other) for cell, other in zip(row, above[-1], strict=False) if cell != label]
     return name_key(label).rstrip(":") in ("total", "totals", "sum", "grand total") and all(

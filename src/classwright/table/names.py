@@ -2,139 +2,32 @@
 
 import re
 
-_ID = frozenset(["id", "uuid", "guid", "uid", "key", "identifier"])
-_NUMBERED = frozenset(["no", "nr", "nbr", "num", "number", "code", "ref", "reference", "#"])
-_ROW = frozenset(
-    [
-        "index",
-        "idx",
-        "row",
-        "rowid",
-        "rownum",
-        "rownames",
-        "rowname",
-        "unnamed",
-        "mrn",
-        "ssn",
-        "iban",
-        "email",
-    ]
-)
+
+def _words_of(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ID = _words_of("id uuid guid uid key identifier")
+_NUMBERED = _words_of("no nr nbr num number code ref reference #")
+_ROW = _words_of("index idx row rowid rownum rownames rowname unnamed mrn ssn iban email")
 # Whose rows belong together, as against the kinds and places that many unrelated rows share.
-_ENTITIES = frozenset(
-    [
-        "patient",
-        "subject",
-        "participant",
-        "person",
-        "customer",
-        "cust",
-        "client",
-        "user",
-        "member",
-        "borrower",
-        "applicant",
-        "student",
-        "employee",
-        "respondent",
-        "household",
-        "family",
-        "account",
-        "acct",
-        "policy",
-        "loan",
-        "case",
-        "device",
-        "machine",
-        "firm",
-        "company",
-        "player",
-    ]
+_ENTITIES = _words_of(
+    """patient subject participant person customer cust client user member borrower applicant student
+    employee respondent household family account acct policy loan case device machine firm company
+    player"""
 )
-_PEOPLE = frozenset(
-    ["patient", "subject", "participant", "person", "customer", "client", "user", "borrower", "respondent"]
+_PEOPLE = _words_of("patient subject participant person customer client user borrower respondent")
+_RECORDS = _words_of("record order invoice transaction encounter application serial sample passenger row")
+_LOOKUPS = _words_of(
+    """product item sku branch store shop type category class group segment region country state city
+    district county area zone zip postal status source channel campaign plan department dept brand model
+    disposition diagnosis diag currency language industry occupation sector level grade reason method
+    office"""
 )
-_RECORDS = frozenset(
-    [
-        "record",
-        "order",
-        "invoice",
-        "transaction",
-        "encounter",
-        "application",
-        "serial",
-        "sample",
-        "passenger",
-        "row",
-    ]
-)
-_LOOKUPS = frozenset(
-    [
-        "product",
-        "item",
-        "sku",
-        "branch",
-        "store",
-        "shop",
-        "type",
-        "category",
-        "class",
-        "group",
-        "segment",
-        "region",
-        "country",
-        "state",
-        "city",
-        "district",
-        "county",
-        "area",
-        "zone",
-        "zip",
-        "postal",
-        "status",
-        "source",
-        "channel",
-        "campaign",
-        "plan",
-        "department",
-        "dept",
-        "brand",
-        "model",
-        "disposition",
-        "diagnosis",
-        "diag",
-        "currency",
-        "language",
-        "industry",
-        "occupation",
-        "sector",
-        "level",
-        "grade",
-        "reason",
-        "method",
-        "office",
-    ]
-)
-_POSTAL = frozenset(["zip", "zipcode", "postcode", "postalcode", "plz"])
-_AMOUNTS = frozenset(
-    [
-        "price",
-        "amount",
-        "cost",
-        "income",
-        "salary",
-        "balance",
-        "value",
-        "revenue",
-        "total",
-        "age",
-        "weight",
-        "score",
-        "count",
-    ]
-)
-_DATES = frozenset(["date", "dt", "datum", "dob", "timestamp"])
-_BIRTH = frozenset(["birth", "birthday", "birthdate", "dob", "born"])
+_POSTAL = _words_of("zip zipcode postcode postalcode plz")
+_AMOUNTS = _words_of("price amount cost income salary balance value revenue total age weight score count")
+_DATES = _words_of("date dt datum dob timestamp")
+_BIRTH = _words_of("birth birthday birthdate dob born")
 
 
 def words(name: str) -> list[str]:
@@ -155,7 +48,9 @@ def like_id(name: str) -> bool:
 def like_entity(name: str) -> bool:
     """Whether the name is that of a patient, a customer or the like, or of their id."""
     parts = words(name)
-    if parts in (["id"], ["mrn"]) or (len(parts) == 1 and parts[0] in _PEOPLE):
+    if parts in (["id"], ["mrn"], ["pid"], ["subjid"], ["usubjid"]) or (
+        len(parts) == 1 and parts[0] in _PEOPLE
+    ):
         return True
     return like_id(name) and bool(_ENTITIES.intersection(parts)) and not _LOOKUPS.intersection(parts)
 

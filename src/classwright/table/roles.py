@@ -104,7 +104,7 @@ def _holds_numbers(table: Table, cells: pl.Series, readings: Readings, literal: 
     """Whether text that is largely numbers is meant as amounts, and not as codes."""
     values, odd = readings.first, len(readings.unreadable)
     count = _count(values)
-    if not count or (_is_whole(values) and cells.str.contains(PADDED).any()):
+    if not count or (_is_whole(values) and cells.str.contains(f"{PADDED}|^[0-9]{{20,}}$").any()):
         return False
     if not odd:
         # Where other columns are typed as numbers, digits were stored as text on purpose.

@@ -31,7 +31,7 @@ def name_key(text: str) -> str:
 
 def header_key(name: str) -> str:
     """What the spellings of one column's name share: `Loan ID` and `loan_id`."""
-    return name_key(name.replace("_", " "))
+    return name_key(name.replace("_", " ")).lstrip("^")
 
 
 def level_key(text: str) -> str:

@@ -94,7 +94,8 @@ def default_name(position: int) -> str:
 
 def distinct_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     """A name for every column, no two alike, and notes on those that had to change."""
-    names = [tidy(name) or default_name(i) for i, name in enumerate(header)]
+    # Polars takes a name between ^ and $ for a pattern.
+    names = [tidy(name).lstrip("^") or default_name(i) for i, name in enumerate(header)]
     taken, copies, renamed = set(names), dict.fromkeys(names, 0), []
     for i, name in enumerate(names):
         copies[name] += 1
