@@ -92,6 +92,16 @@ def test_a_leak_comes_first_and_asks_when_it_is_known(rng, how):
     assert "known at the time of the decision" in result.findings[0].message
 
 
+def test_two_imperfect_leaks_do_not_hide_each_other(rng):
+    x, y = ordinary(rng)
+    result = check(frame(x, y, a=y ^ (rng.random(600) < 0.04), b=y + rng.normal(size=600) * 0.3))
+    assert sorted(finding.columns for finding in result.findings) == [("a",), ("b",)]
+
+
+def test_a_file_sorted_by_an_input_is_in_no_order_of_time(rng):
+    assert kinds(check(frame(*ordinary(rng, 1500)).sort("x0"))) == []
+
+
 def test_a_leak_of_a_rare_class_in_a_long_table(rng):
     y = (rng.random(40_000) < 0.002).astype(int)
     result = check(frame(rng.normal(size=(40_000, 3)), y, refund=y * rng.random(40_000)))
@@ -131,6 +141,7 @@ def test_a_repeated_entity_gets_the_grouped_score_beside_the_plain_one(rng, peop
     assert result.findings[0].columns == ("household",)
     plain, grouped = percentages(result.findings[0].message)
     assert plain > 85 and grouped < 62
+    assert result.separability == "overlapping"
     assert kinds(check(table, group="household")) == []
 
 

@@ -42,10 +42,14 @@ def _audit(scope: Scope) -> Audit:
     ceiling, contradicted = contradictions(scope)
     probed = np.isin(scope.labels, np.argsort(-np.bincount(scope.labels), kind="stable")[:MAX_CLASSES])
     common = replace(scope, rows=scope.rows[probed], labels=scope.labels[probed])
-    sample = common.sample(SAMPLE_ROWS)
-    entities = list(repeated_entity(common, sample))
-    findings += [*contradicted, *class_sizes(scope), *ordered(common), *entities]
-    findings += leaks(scope, [name for finding in entities for name in finding.columns])
-    result = separability(sample, scope.seed)
+    findings += [*contradicted, *class_sizes(scope), *ordered(common)]
+    if found := repeated_entity(common):
+        entity, finding = found
+        findings.append(finding)
+        # An entity's rows agree with no leak or boundary. But a column of few values may restate the class.
+        if len(np.unique(common.sample(SAMPLE_ROWS).values[:, entity])) > 5 * len(scope.classes):
+            scope, common = replace(scope, entity=entity), replace(common, entity=entity)
+    findings += leaks(scope)
+    result = separability(common.sample(SAMPLE_ROWS), scope.seed)
     only = "" if probed.all() else f" Only the {MAX_CLASSES} commonest classes were probed."
     return replace(result, findings=worst_first(findings), ceiling=ceiling, evidence=result.evidence + only)

@@ -10,7 +10,6 @@ from classwright.diagnosis.audit.findings import Finding
 from classwright.diagnosis.audit.probes import SAMPLE_ROWS, curved_score, nearest, scaled
 from classwright.diagnosis.audit.scope import Scope
 from classwright.table.copies import fingerprints
-from classwright.table.examples import Examples
 
 _STRETCHES = 10
 _MIN_ENTITIES = 10
@@ -40,7 +39,11 @@ def ordered(scope: Scope) -> Iterator[Finding]:
     sample = scope.take(np.concatenate([part[:length] for part in np.array_split(scope.rows, _STRETCHES)]))
     plain = curved_score(sample, scope.seed)
     forward = curved_score(replace(sample, times=np.arange(len(sample), dtype=float)), scope.seed)
-    if plain and forward and (plain.clearly_above(forward) or (excess >= 0.1 and stretches_per_class > 3)):
+    # Blocks of one class, or sorting by an input, make neighbours agree too; there the score must also drop.
+    steps = np.diff(sample.values.clip(-1e300, 1e300), axis=0)
+    sorted_by_input = ((steps < 0).any(axis=0) != (steps > 0).any(axis=0)).any()
+    evident = excess >= 0.1 and stretches_per_class > 3 and not sorted_by_input
+    if plain and forward and (evident or plain.clearly_above(forward)):
         message = (
             f"Neighbouring rows have the same class {agree.mean():.0%} of the time, against {chance:.0%} by "
             f"chance. A quick model has a balanced accuracy of {plain.accuracy:.0%} on a random split and "
@@ -50,10 +53,11 @@ def ordered(scope: Scope) -> Iterator[Finding]:
         yield Finding("ordered", (), message)
 
 
-def repeated_entity(scope: Scope, sample: Examples) -> Iterator[Finding]:
+def repeated_entity(scope: Scope) -> tuple[int, Finding] | None:
     """A column whose values mark sets of alike rows, where the score drops once those sets stay together."""
-    if scope.table.examples.groups is not None or len(sample) < 4 * _MIN_ENTITIES:
-        return
+    sample = scope.sample(SAMPLE_ROWS)
+    if sample.groups is not None or len(sample) < 4 * _MIN_ENTITIES:
+        return None
     suspects = []
     x = scaled(sample)
     twins = nearest(x, x, apart_from_itself=True)
@@ -70,10 +74,9 @@ def repeated_entity(scope: Scope, sample: Examples) -> Iterator[Finding]:
             suspects.append((suspicion + (sample.inputs[index].kind == "category"), index, rows))
 
     for _, index, rows in sorted(suspects, key=lambda suspect: -suspect[0])[:_MAX_PROBED]:
-        probed, name = scope.take(rows), sample.inputs[index].name
-        groups = np.unique(probed.values[:, index], return_inverse=True, equal_nan=False)[1]
-        plain = curved_score(probed, scope.seed)
-        grouped = curved_score(replace(probed, groups=groups), scope.seed)
+        name = sample.inputs[index].name
+        plain = curved_score(scope.take(rows), scope.seed)
+        grouped = curved_score(replace(scope, entity=index).take(rows), scope.seed)
         if plain and grouped and plain.clearly_above(grouped):
             message = (
                 f"Rows with the same '{name}' are alike, as if each value were one person, firm or device. "
@@ -81,8 +84,8 @@ def repeated_entity(scope: Scope, sample: Examples) -> Iterator[Finding]:
                 f"{grouped.accuracy:.0%} grouped, on values that it has not seen. If the model is meant for "
                 f"new ones, use --group '{name}'."
             )
-            yield Finding("repeated_entity", (name,), message)
-            return
+            return index, Finding("repeated_entity", (name,), message)
+    return None
 
 
 def _whole_entities(scope: Scope, index: int) -> Integers:

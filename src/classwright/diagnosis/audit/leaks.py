@@ -1,7 +1,6 @@
 """Columns that give the class away: wholly, in one level, by being blank, or by dwarfing the rest."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,16 +18,11 @@ _MIN_CLASS_ROWS = 5
 _MAX_FINDINGS = 3
 
 
-def leaks(scope: Scope, entities: list[str]) -> Iterator[Finding]:
-    """`entities` names a column found to mark repeated entities, whose rows agree without any leak."""
+def leaks(scope: Scope) -> Iterator[Finding]:
     sample = scope.sample(_SAMPLE_ROWS)
     sample = sample.take(np.random.default_rng(scope.seed).permutation(len(sample)))
-    columns = scope.table.schema.input_columns
-    for column, cells in zip(columns, sample.values.T, strict=True):
-        if column.name in entities and len(np.unique(cells)) > 5 * sample.n_classes:
-            sample = replace(sample, groups=np.unique(cells, return_inverse=True, equal_nan=False)[1])
     reasons = _whole_columns(sample)
-    for index, column in enumerate(columns):
+    for index, column in enumerate(scope.table.schema.input_columns):
         for sets, words, tolerance in _ways_to_divide(sample.values[:, index], column):
             if found := _pure_set(sets, sample, tolerance):
                 which, label, hits, size = found
@@ -58,8 +52,10 @@ def _whole_columns(sample: Examples) -> dict[int, str]:
     ranked = sorted(skills, key=lambda index: -skills[index])
     reasons = {i: "alone gives the class of nearly every row" for i in ranked if skills[i] >= _RESTATES}
     rest = ranked[len(reasons) :]
-    if len(rest) > 2 and skills[rest[0]] >= max(_DWARFS, 2 * skills[rest[1]]):
-        reasons[rest[0]] = "alone tells the classes apart far better than any other column"
+    for count in range(1, min(_MAX_FINDINGS, len(rest) // 3) + 1):
+        if skills[rest[count - 1]] >= max(_DWARFS, 2 * skills[rest[count]]):
+            dwarfs = "alone tells the classes apart far better than the other columns"
+            return reasons | dict.fromkeys(rest[:count], dwarfs)
     return reasons
 
 
@@ -111,9 +107,9 @@ def _pure_set(sets: Integers, sample: Examples, tolerance: float) -> tuple[int, 
     which, label = np.divmod(pairs, len(totals))
     misses, cover = sizes[which] - hits, hits / totals[label]
     # The second test keeps out a set that is pure only because its class is so common.
-    pure = (misses <= tolerance * hits) & (100 * misses <= cover * (len(sets) - totals[label]))
+    pure = (misses <= tolerance * hits) & (misses <= tolerance * cover * (len(sets) - totals[label]))
     surprise = hits * np.log(len(sets) / totals[label])  # minus the log of its probability by chance
-    suspects = np.flatnonzero(pure & (surprise >= np.where(cover >= 0.2, 15, 60)))
+    suspects = np.flatnonzero(pure & (surprise >= np.where(cover >= 0.2, 15, 35)))
     for at in suspects[np.argsort(-surprise[suspects])]:
         if sample.groups is None or len(np.unique(sample.groups[sets == which[at]])) >= 5:
             return int(which[at]), int(label[at]), int(hits[at]), int(sizes[which[at]])

@@ -24,6 +24,7 @@ class Scope:
     copied: Flags  # for every example, whether it has copies that chance does not explain
     seed: int
     haste: float = 1.0  # samples shrink by this factor
+    entity: int | None = None  # an input whose values are the groups of every sample
 
     @classmethod
     def of(cls, table: Learned, rows: Integers | None, seed: int) -> "Scope":
@@ -47,6 +48,8 @@ class Scope:
         """These rows without their copies, which would let a probe pass by remembering."""
         keys = np.where(self.copied[rows], self.first[rows], rows)
         kept = rows[np.sort(np.unique(keys, return_index=True)[1])]
-        return replace(
-            self.table.examples.take(kept), gap=self.table.examples.gap * len(kept) // len(self.rows)
-        )
+        sample = self.table.examples.take(kept)
+        groups = sample.groups
+        if self.entity is not None:
+            groups = np.unique(sample.values[:, self.entity], return_inverse=True, equal_nan=False)[1]
+        return replace(sample, groups=groups, gap=sample.gap * len(kept) // len(self.rows))
