@@ -1,6 +1,7 @@
 """The workflow's options as command-line flags."""
 
 import argparse
+from collections.abc import Mapping
 from typing import Any
 
 from classwright.workflow.options import OPTIONS, Option
@@ -14,6 +15,27 @@ def add_options(parser: argparse.ArgumentParser, title: str, options: tuple[Opti
         if option.metavar:
             settings = {"action": "append" if option.repeats else "store", "metavar": option.metavar}
         section.add_argument(option.flag, help=option.help.replace("%", "%%"), default=None, **settings)
+
+
+def add_sections(parser: argparse.ArgumentParser, sections: Mapping[str, tuple[Option, ...]]) -> None:
+    for title, options in sections.items():
+        add_options(parser, title, options)
+
+
+def add_table(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "table",
+        metavar="TABLE",
+        help="CSV, xlsx, xls, ods, Parquet, JSON Lines or ARFF; - for standard input",
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file that `train` wrote")
+
+
+def add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help="also write a report to hand to a reviewer")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

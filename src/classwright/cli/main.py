@@ -5,6 +5,8 @@ is imported, and it imports the numerical libraries inside `run`, so that help a
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -52,6 +54,7 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     started = time.time()
+    atexit.register(gc.freeze)  # spares a last, slow collection of objects that are about to go anyway
     argv = sys.argv[1:] if argv is None else argv
     arguments = build_parser(argv[0] if argv else None).parse_args(argv or ["--help"])
     arguments.started = started  # --time-limit counts from here, before the slow imports

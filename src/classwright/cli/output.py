@@ -2,22 +2,20 @@
 
 import argparse
 import json
-import re
+import shutil
 import sys
-from collections.abc import Mapping
-from typing import Any
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TextIO
 
-# Control codes and changes of writing direction, with which a column's name could repaint the screen.
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from classwright.diagnosis.wording import printable
 
-
-def _printable(text: str, encoding: str | None) -> str:
-    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-    return text.encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8")
+WIDEST = 110
 
 
 def warn(message: str) -> None:
-    print(_printable(message, sys.stderr.encoding), file=sys.stderr)
+    _print(message, sys.stderr)
 
 
 def emit(arguments: argparse.Namespace, summary: Mapping[str, Any], text: str) -> None:
@@ -25,4 +23,43 @@ def emit(arguments: argparse.Namespace, summary: Mapping[str, Any], text: str) -
     if arguments.json:
         print(json.dumps(summary, indent=2, allow_nan=False))
     else:
-        print(_printable(text, sys.stdout.encoding))
+        _print(text, sys.stdout)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None] | None]:
+    """A function that shows a stage and the share done, or None where nobody watches."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (
+        SpinnerColumn(),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=5) as bar:
+        task = bar.add_task("Starting", total=1.001)  # a finished task would stop its clock
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    text = printable(text)
+    if stream.isatty():
+        width = min(shutil.get_terminal_size().columns, WIDEST)
+        text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+def _wrapped(line: str, width: int) -> str:
+    """A sentence hangs under its bullet. A table's line, known by its wide gaps, stays whole."""
+    if "   " in line:
+        return line
+    indent = " " * (len(line) - len(line.lstrip(" -")))
+    return textwrap.fill(
+        line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )

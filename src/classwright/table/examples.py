@@ -37,7 +37,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: Integers) -> "Examples":
+    def take(self, rows: Integers | slice) -> "Examples":
         return replace(
             self,
             values=self.values[rows],

@@ -3,9 +3,9 @@
 import difflib
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from classwright.design.options import CHOICES
 from classwright.errors import InputError
@@ -68,8 +68,8 @@ class Option:
     def accept(self, value: Any) -> Any:
         if not self.repeats:
             return self._one(value)
-        many = isinstance(value, Sequence | set) or hasattr(value, "tolist") and hasattr(value, "__len__")
-        return tuple(map(self._one, value if many and not isinstance(value, str) else [value]))
+        many = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(map(self._one, value if many else [value]))
 
     def _one(self, value: Any) -> Any:
         complaint = InputError(f"{self.flag} takes {self.kind.wanted}; got {value!r}.")
@@ -96,6 +96,7 @@ READING = (
     Option("missing", "[COL=]TOKEN", NAME, "a code that means missing, such as -999", repeats=True),
 )
 COLUMNS = (
+    Option("target", "COL", NAME, "the column that holds the classes"),
     Option("ignore", "COL", NAME, "leave this column out", repeats=True),
     Option("id", "COL", NAME, "no input, but kept beside predictions", repeats=True),
     Option("category", "COL", NAME, "read this column as categories", repeats=True),
@@ -104,12 +105,12 @@ COLUMNS = (
     Option("positive", "CLASS", ANYTHING, "the class to find (default: 1, true or yes, else the rarer one)"),
 )
 SPLITTING = (
-    Option("test", "SHARE", SHARE, "share of rows held back for the test (0.2; 0 trains on every row)"),
     Option("group", "COL|none", NAME, "rows with one value stay on one side (default: a repeating id)"),
     Option("time", "COL|@row|none", NAME, "split forward in time (default: a sorted date column)"),
     Option("gap", "ROWS", WHOLE, "rows left out at each cut in time"),
     Option("seed", "N", WHOLE, "the same seed gives the same result (0)"),
 )
+TEST = (Option("test", "SHARE", SHARE, "share of rows held back for the test (0.2; 0 trains on every row)"),)
 TESTING = (
     Option("test_table", "FILE", ANYTHING, "test on this table, and train on all of the other"),
     Option("refit", "", SWITCH, "after the test, train again on every row"),
@@ -140,17 +141,42 @@ RULE = (
     Option("max_error", "E", RATE, "mark rows for review, so that the rest err at most this often"),
     Option("coverage", "C", RATE, "list plausible classes, which hold the true one this often"),
 )
+CALIBRATING = (
+    Option("calibrate", "TABLE", ANYTHING, "rows of known class that the model has not seen, to certify on"),
+    Option("reset", "", SWITCH, "drop the parts of the present rule that no option names"),
+)
 SUBGROUPS = (Option("by", "COL", NAME, "also score each value of this column apart"),)
+PREDICTING = (
+    Option("keep", "COL", NAME, "copy this column into the predictions", repeats=True),
+    Option("reasons", "N", WHOLE, "name the N columns that weighed most for each row"),
+    *BUDGET[1:],
+)
+VARIED = ("coding", "scaling", "method", "activation", "optimizer", "size")
+VARYING = (
+    Option("vary", "|".join(VARIED), Kind(" or ".join(VARIED), str, VARIED.__contains__), "what to compare"),
+)
 
-OPTIONS = {
-    option.name: option
-    for option in READING + COLUMNS + SPLITTING + TESTING + DESIGN + BUDGET + RULE + SUBGROUPS
-}
+# The options of each command, under the headings of its help.
+CHECK = {"columns": COLUMNS, "splitting": SPLITTING, "reading": READING}
+TRAIN = CHECK | {"testing": TEST + TESTING, "network": DESIGN, "decision rule": RULE, "budget": BUDGET}
+COMPARE = {"comparing": VARYING + TEST, **CHECK, "network": DESIGN, "budget": BUDGET}
+EVALUATE = {"subgroups": SUBGROUPS, "reading": READING}
+CHANGE_RULE = {"decision rule": RULE + CALIBRATING, "reading": READING}
+
+Options: TypeAlias = tuple[Option, ...] | Mapping[str, tuple[Option, ...]]
 
 
-def accept(keywords: Mapping[str, Any], options: Sequence[Option]) -> dict[str, Any]:
+def by_name(options: Options) -> dict[str, Option]:
+    sections = options.values() if isinstance(options, Mapping) else [options]
+    return {option.name: option for section in sections for option in section}
+
+
+OPTIONS = by_name(TRAIN) | by_name(CHANGE_RULE) | by_name(VARYING + SUBGROUPS + PREDICTING)
+
+
+def accept(keywords: Mapping[str, Any], options: Options) -> dict[str, Any]:
     """The keywords, checked and converted. One that is None counts as not given."""
-    known = {option.name: option for option in options}
+    known = by_name(options)
     for name in sorted(keywords.keys() - known.keys()):
         close = difflib.get_close_matches(name, known, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The options are: {', '.join(known)}."
