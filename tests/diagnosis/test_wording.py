@@ -5,7 +5,14 @@ from classwright.diagnosis import wording
 
 @pytest.mark.parametrize(
     ("share", "text"),
-    [(0, "0.0%"), (1e-6, "<0.1%"), (0.1234, "12.3%"), (0.99999, ">99.9%"), (1 - 1e-15, "100.0%"), (1, "100.0%")],
+    [
+        (0, "0.0%"),
+        (1e-6, "<0.1%"),
+        (0.1234, "12.3%"),
+        (0.99999, ">99.9%"),
+        (1 - 1e-15, "100.0%"),
+        (1, "100.0%"),
+    ],
 )
 def test_a_rate_is_never_rounded_to_none_or_all(share, text):
     assert wording.percent(share) == text

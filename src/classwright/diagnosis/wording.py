@@ -1,5 +1,6 @@
 """Numbers and names as a reader meets them, on the page and in the terminal."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
@@ -34,7 +35,7 @@ def percent(share: float) -> str:
 
 
 def score_text(name: str, value: float | None) -> str:
-    if value is None:
+    if value is None or math.isnan(value):
         return "n/a"
     return percent(value) if name in _RATES else f"{value:z.3f}"
 

@@ -1,0 +1,1 @@
+"""The HTML report: one offline file with no scripts."""
