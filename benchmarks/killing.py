@@ -41,7 +41,7 @@ def trial(words, output, kills):
     ends.append(run(words, output, room=len(whole) // 2))
     older, new = ends.count(b"older"), ends.count(whole)
     print(
-        f"{words[0]} {output.suffix}: {older} left the older file, {new} the whole new one, {len(ends) - older - new} damage"
+        f"{words[0]} {output.suffix}: older file {older}, new file {new}, damaged {len(ends) - older - new}"
     )
     return whole
 

@@ -89,9 +89,7 @@ def whole_process(catboost, frame, work):
         for name, words in commands.items()
     }
     ours, theirs = median_seconds(calls, 5).values()
-    print(
-        f"100 rows, whole process: {ours:.2f} s, CatBoost {theirs:.2f} s, ratio {ours / theirs:.2f} (goal 0.5)"
-    )
+    print(f"whole process: {ours:.2f} s, CatBoost {theirs:.2f} s, ratio {ours / theirs:.2f} (goal 0.5)")
 
 
 def main(arguments, work):

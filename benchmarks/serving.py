@@ -1,4 +1,4 @@
-"""The real server under concurrent clients on loopback: its rate, its latency, and whether it is ever wrong."""
+"""The real server under concurrent clients on loopback: its rate, latency, and any wrong answer."""
 
 import argparse
 import http.client

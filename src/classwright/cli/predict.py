@@ -2,14 +2,14 @@
 
 import argparse
 
-from classwright.cli.arguments import add_options, given
+from classwright.cli.arguments import add_model, add_options, given
 from classwright.cli.output import warn
 from classwright.files import check_output
 from classwright.workflow.options import PREDICTING, READING
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file that `train` wrote")
+    add_model(parser)
     parser.add_argument("table", metavar="TABLE", help="a file, a folder of files, or - for standard input")
     parser.add_argument(
         "-o",

@@ -4,12 +4,13 @@ import argparse
 import contextlib
 import os
 
+from classwright.cli.arguments import add_model
 from classwright.cli.output import warn
 from classwright.extras import needs_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file that `train` wrote")
+    add_model(parser)
     parser.add_argument(
         "--host", default="127.0.0.1", help="any but a loopback address needs CLASSWRIGHT_TOKEN (127.0.0.1)"
     )

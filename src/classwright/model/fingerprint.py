@@ -63,7 +63,7 @@ def _hashes(values: Floats, columns: Sequence[int]) -> Integers:
 
 def _places(hashes: Integers, one_in: int, size: int) -> Integers:
     kept = hashes[(hashes & np.uint64(0xFFFFFFFF)) % np.uint64(one_in) == 0]
-    return (kept >> np.uint64(32)) % np.uint64(size)
+    return np.asarray((kept >> np.uint64(32)) % np.uint64(size))
 
 
 def _digest(hashes: Integers) -> str:

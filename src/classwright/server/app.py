@@ -24,7 +24,7 @@ class Question(pydantic.BaseModel, extra="forbid"):
 def create_app(classifier: Classifier, token: str | None = None) -> FastAPI:
     """With a token, callers must show it. Without one, they must address this machine by a loopback name."""
     app = FastAPI(openapi_url=None)
-    description = describe(classifier.model, secured=bool(token))
+    description = describe(classifier, secured=bool(token))
 
     def answer(body: bytes) -> bytes:
         try:

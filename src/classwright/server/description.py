@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from classwright import __version__
 from classwright.model.model import Model
 from classwright.table.schema import Column
-from classwright.workflow.predictions import prediction_dicts
+from classwright.workflow.classifier import Classifier
 
 MAX_BYTES = 8 * 2**20
 MAX_ROWS = 10_000
@@ -15,7 +13,8 @@ SHOWN_LEVELS = 20
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
 
 
-def describe(model: Model, secured: bool) -> dict[str, Any]:
+def describe(classifier: Classifier, secured: bool) -> dict[str, Any]:
+    model = classifier.model
     refusal = _object({"detail": {"type": "string"}})
     refusals = {
         "401" if secured else "403": "No valid bearer token" if secured else "The Host is not loopback",
@@ -38,7 +37,7 @@ def describe(model: Model, secured: bool) -> dict[str, Any]:
         "info": {"title": f"Classifier of {model.schema.target.name}", "version": __version__},
         "paths": {"/predict": {"post": predict}, "/health": {"get": health}},
         "components": {
-            "schemas": {"Row": _row(model), "Prediction": _prediction(model)},
+            "schemas": {"Row": _row(model), "Prediction": _prediction(classifier)},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
@@ -64,11 +63,11 @@ def _cell(column: Column) -> dict[str, Any]:
     }
 
 
-def _prediction(model: Model) -> dict[str, Any]:
+def _prediction(classifier: Classifier) -> dict[str, Any]:
     """Read off a real prediction, so that it lists just the fields that this model's rule gives."""
-    (example,) = prediction_dicts(model, 0, np.atleast_2d(model.reference), [""], [{}])
+    example = classifier.predict_one(dict.fromkeys(classifier.columns))
     fields: dict[str, Any] = {name: {"type": JSON_TYPES[type(value)]} for name, value in example.items()}
-    fields["prediction"]["enum"] = model.schema.target.classes
+    fields["prediction"]["enum"] = classifier.classes
     if "plausible" in fields:
         fields["plausible"]["items"] = fields["prediction"]
     return _object(fields)

@@ -87,7 +87,7 @@ def connect(where: "str | distributed.Client") -> Cluster:
 
 def _client(address: str) -> Any:
     try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "

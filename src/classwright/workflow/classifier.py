@@ -10,19 +10,17 @@ import numpy as np
 import polars as pl
 
 from classwright.arrays import Floats
-from classwright.errors import InputError
 from classwright.extras import needs_extra
 from classwright.files import PathLike, check_output, write_bytes
 from classwright.model.file import load_model, save_model
 from classwright.model.model import Model
 from classwright.table.labels import label_series
-from classwright.table.row import RowConverter
 from classwright.table.schema import Label
 from classwright.table.spelling import name_key
 from classwright.table.table import distinct_names
 from classwright.table.writing import check_format, write_table
 from classwright.workflow.options import PREDICTING, READING, accept
-from classwright.workflow.predictions import prediction_dicts
+from classwright.workflow.predictions import RowPredictor
 from classwright.workflow.scoring import convert_batches, score_batches
 
 if TYPE_CHECKING:
@@ -80,19 +78,11 @@ class Classifier:
 
     def predict_one(self, row: Mapping[str, Any], reasons: int = 0) -> dict[str, Any]:
         """The prediction for one row, given as column name to value. None is a missing value."""
-        values, warning = self._convert_row(row)
-        return prediction_dicts(self.model, _count(reasons), values, [warning], [self._ids(row)])[0]
+        return self._rows.one(row, _count(reasons))
 
     def predict_rows(self, rows: Iterable[Mapping[str, Any]], reasons: int = 0) -> list[dict[str, Any]]:
         """As `predict_one` for each row, in one pass through the networks."""
-        rows = list(rows)
-        values, notices = np.empty((len(rows), len(self.model.ensemble.inputs))), [""] * len(rows)
-        for place, row in enumerate(rows):
-            try:
-                values[place], notices[place] = self._convert_row(row)
-            except InputError as error:
-                raise InputError(f"rows[{place}]: {error}") from None
-        return prediction_dicts(self.model, _count(reasons), values, notices, list(map(self._ids, rows)))
+        return self._rows.many(list(rows), _count(reasons))
 
     def raw_outputs(self, table: Any, **options: Any) -> Floats:
         """(rows, outputs): the output units, between 0 and 1, before decoding and calibration."""
@@ -130,11 +120,8 @@ class Classifier:
         return summary
 
     @cached_property
-    def _convert_row(self) -> RowConverter:
-        return RowConverter(self.model.schema, self.model.ensemble.used)
-
-    def _ids(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: row[name] for name in self.model.schema.ids if name in row}
+    def _rows(self) -> RowPredictor:
+        return RowPredictor(self.model)
 
     def __reduce__(self) -> tuple[type, tuple[Model]]:
         return Classifier, (self.model,)

@@ -47,16 +47,16 @@ def convert_batches(
 
 
 def _conformed(kept: pl.DataFrame, layout: pl.Schema, name: str) -> pl.DataFrame:
-    """The files of a folder may hold an id under different types. The first one's type wins, if losslessly."""
+    """The files of a folder may hold an id under different types. The first type wins, if none is lost."""
     if kept.schema == layout:
         return kept
     if set(kept.columns) == set(layout):
-        cast = kept.cast(dict(layout), strict=False)
-        if cast.cast(dict(kept.schema), strict=False).equals(kept):
+        cast = kept.cast(layout, strict=False)
+        if cast.cast(kept.schema, strict=False).equals(kept):
             return cast.select(pl.selectors.by_name(layout.names()))
     raise InputError(
         f"{name} differs from the files before it in the columns to carry along, "
-        f"{listed(list(layout | kept.schema))}. Give them one type in every file, or score the files one by one."
+        f"{listed(list(layout | kept.schema))}. Give them one type in every file, or score each apart."
     )
 
 
