@@ -39,6 +39,7 @@ def test_labels_keep_their_values_and_type_after_saving(labels):
         (["10", "2", "2.0", " 2", "NA", "?"], (2, 10), 2),
         (["TRUE", "FALSE", "NA"], ("FALSE", "TRUE"), 1),
         (["01", "02", "1"], ("01", "02", "1"), 0),
+        (["1", "1,000"], ("1", "1,000"), 0),
         (["good ", "good", "bad"], ("bad", "good"), 0),
     ],
 )

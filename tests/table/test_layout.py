@@ -48,7 +48,9 @@ def test_odd_rows_of_data_stay(saved, text):
     assert len(read_table(saved(text))) == 11
 
 
-@pytest.mark.parametrize("text", [BODY, "a,?,1.5,p\n" + BODY, "a,p\nb,q\na,q\nb,p\n", "a,170,60.5,p\n"])
+@pytest.mark.parametrize(
+    "text", [BODY, ",170,,\n" + BODY, "a,?,1.5,p\n" + BODY, "a,p\nb,q\na,q\nb,p\n", "a,170,60.5,p\n"]
+)
 def test_a_missing_header_is_noticed(saved, text):
     table = read_table(saved(text))
     assert table.frame.columns[:2] == ["column_1", "column_2"]

@@ -24,6 +24,8 @@ def test_a_repeating_id_sets_the_groups(learned, name, cells):
         ("product_code", 50),
         ("product_id", 50),
         ("zip", 50),
+        ("loan_code", 30),
+        ("family_num", 8),
         ("branch_id", 50),
         ("team_id", 6),
         ("loan_type_id", 30),
@@ -61,6 +63,8 @@ def test_the_time_option(learned):
     result = learned({"step": [5, 3, 9, 1]}, time="step", gap=1)
     assert (result.examples.times.tolist(), result.examples.gap) == ([5, 3, 9, 1], 1)
     assert [i.name for i in result.examples.inputs] == ["other"]
+    hidden = learned({"day": DAYS}, time="day", ignore=("day",)).examples
+    assert hidden.times is not None and [i.name for i in hidden.inputs] == ["other"]
     assert learned({"y": ["a", "", "b"]}, time="@row").examples.times.tolist() == [0, 2]
     with pytest.raises(InputError, match=r"line 3: --time 'step' needs a date or a number"):
         learned({"step": [5, None, 9]}, time="step")

@@ -74,6 +74,9 @@ def find_layout(
             raise InputError(
                 f"{name} has no names in row {options.header}. Give --header the row that has them."
             )
+    if not has_header:  # a first row with many blanks is still a row
+        width = len(rows[top])
+        top = next(i for i in content if i == top or (len(rows[i]) == width and any(map(is_value, rows[i]))))
     notes = []
     if titles := [i for i in content if i < top]:
         first = quoted(filled(rows[titles[0]])[0])

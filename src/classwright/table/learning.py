@@ -130,7 +130,8 @@ def _asked_roles(table: Table, columns: ColumnOptions) -> dict[str, str]:
             raise InputError(
                 f"The column {quoted(found)} is given to both --{earlier} and --{option}. Choose one."
             )
-        asked[found] = option
+        if earlier != "time" or option in ("category", "number"):
+            asked[found] = option
     for given in table.options.missing:
         if name := str(given).rpartition("=")[0]:
             table.column(name, "--missing")

@@ -42,7 +42,14 @@ def like_id(name: str) -> bool:
     parts = words(name)
     if parts[-1] in _ID or parts[0] == "id" or (len(parts) == 1 and parts[0] in _ROW | _NUMBERED - {"num"}):
         return True
-    return len(parts) > 1 and parts[-1] in _NUMBERED and parts[-2] in _ENTITIES | _RECORDS
+    owners = _PEOPLE if parts[-1] == "code" else _ENTITIES | _RECORDS  # a loan code is a kind of loan
+    return len(parts) > 1 and parts[-1] in _NUMBERED and parts[-2] in owners
+
+
+def surely_entity(name: str) -> bool:
+    """`family_id` and `patient_no` are ids, while `family_num` may be a count."""
+    parts = words(name)
+    return like_entity(name) and like_id(name) and (parts[-1] in _ID or bool(_PEOPLE.intersection(parts)))
 
 
 def like_entity(name: str) -> bool:

@@ -72,7 +72,8 @@ def find_ties(
         )
     if time:
         item = by_name[time]
-        if item.column.kind == "date" or asked.get(time) in ("category", "number"):
+        unwanted = time in map(table.find, (*options.ignore, *options.id))
+        if (item.column.kind == "date" and not unwanted) or asked.get(time) == "number":
             by_name[time] = replace(item, column=replace(item.column, role="time"))
         else:
             by_name[time] = left_out(time, "time", "it sets the time order", "--number")
@@ -95,7 +96,7 @@ def _repeating_ids(table: Table, typed: list[Typed], rows: Integers) -> dict[str
                 continue
             groups = group_codes(cells)[rows]
             sizes = np.bincount(groups)
-            entity = names.like_entity(column.name) and names.like_id(column.name)
+            entity = names.surely_entity(column.name)
             enough = np.count_nonzero(sizes) >= (FEWEST_ENTITIES if entity else FEWEST_GROUPS)
             # One value on a third of the rows is a placeholder or a kind, and would unbalance any split.
             if enough and 1 < sizes.max() <= len(rows) / 3:

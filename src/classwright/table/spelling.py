@@ -13,7 +13,7 @@ MISSING = frozenset(("", "?", "na", "n/a", "nan", "null", "<na>", "nat", "\\n", 
 NO_VALUE = MISSING | {"none", "-", "--", "\u2013", "\u2014", ".", "..", "n.a.", "missing", "unknown"}
 TRUTH = {"true": 1.0, "false": 0.0}
 
-_DECIMAL = re.compile(r"([+-]?[0-9]+)[.,]([0-9]+)")
+_DECIMAL = re.compile(r"([+-]?[0-9]+)(?!,[0-9]{3}$)[.,]([0-9]+)")  # 1,000 is not 1
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?")
 PADDED = r"^\s*0[0-9]+\s*$"
 
