@@ -71,4 +71,4 @@ def test_rows_of_a_new_class_are_counted(trained):
 
 def test_no_score_is_claimed_without_scored_rows(trained, many_loans):
     assert verdict(replace(trained.facts, results=None))[0].startswith("No row was held back")
-    assert "no scores" in verdict(trained.model.evaluate(many_loans.drop("status")).facts)[0]
+    assert "no scores" in verdict(trained.model.evaluate(many_loans.drop("status")).facts)[-1]

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from classwright.design.outcome import Outcome
-from classwright.diagnosis.advice import Advice, LearningCurve
 from classwright.diagnosis.audit.findings import Audit
 from classwright.diagnosis.drift import Drift
 from classwright.diagnosis.effects import EffectCurve
@@ -16,6 +15,9 @@ from classwright.model.requirements import Requirement
 from classwright.model.rule import Consequences, Rule
 from classwright.model.scores import Scores
 from classwright.table.schema import Schema
+
+if TYPE_CHECKING:  # it imports scikit-learn, which an evaluation does without
+    from classwright.diagnosis.advice import Advice, LearningCurve
 
 # Which rows were scored. "training" is rows that the model was fitted on, wholly or in part.
 Basis = Literal["test part", "test table", "cross-validation", "validation", "training", "table"]
@@ -62,8 +64,8 @@ class Training(Facts):
     refitted: bool = False  # after scoring, the saved model was trained anew on every row
     influence: tuple[Influence, ...] = ()
     effects: tuple[EffectCurve, ...] = ()
-    advice: tuple[Advice, ...] = ()
-    learning_curve: LearningCurve | None = None
+    advice: "tuple[Advice, ...]" = ()
+    learning_curve: "LearningCurve | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ _CAVEATS = {
 def verdict(facts: Facts) -> list[str]:
     results, target = facts.results, facts.schema.target
     if results is None:
-        return [_unscored(facts), *_leaks(facts), *_drift(facts)]
+        return [*_drift(facts), _unscored(facts), *_leaks(facts)]
     return [
         _headline(results, target),
         *_leaks(facts),

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from classwright.design.outcome import Curve, Stop
-from classwright.diagnosis.advice import LearningCurve
 from classwright.diagnosis.effects import EffectCurve
 from classwright.diagnosis.facts import Results
 from classwright.diagnosis.report.plot import Line, Plot, axis, share_axis, size_axis
@@ -15,6 +14,7 @@ from classwright.model import curves
 from classwright.table.schema import Target
 
 MOST_MEMBERS = 8
+HUES = 6  # in the style sheet
 
 
 def result_plots(results: Results, target: Target) -> list[Plot]:
@@ -119,7 +119,7 @@ def training_plot(members: Sequence[Curve]) -> Plot:
 
 
 def path_plots(path: Sequence[Stop], connected: bool) -> list[Plot]:
-    """Error and loss against size. A growth or a pruning is a connected path; a search's candidates are not."""
+    """Error and loss against size. Growth and pruning follow a connected path; a search does not."""
     sizes = [stop.weights for stop in path]
     chosen = [place for place, stop in enumerate(path) if stop.chosen]
     style = ("dots" if len(path) <= 30 else "") if connected else "dots loose"
@@ -155,9 +155,10 @@ def effect_plots(effects: Sequence[EffectCurve], classes: Sequence[str]) -> list
     scale = share_axis("Probability", np.hstack([0, *(effect.probabilities.ravel() for effect in effects)]))
     plots = []
     for effect in effects:
+        hues = effect.classes if len(classes) <= HUES and len(effect.classes) > 1 else range(HUES)
         lines = [
-            Line(effect.points, effect.probabilities[:, place], shortened(classes[label], 24), f"hue{place}")
-            for place, label in enumerate(effect.classes)
+            Line(effect.points, probabilities, shortened(classes[label], 24), f"hue{hue}")
+            for label, hue, probabilities in zip(effect.classes, hues, effect.probabilities.T, strict=False)
         ]
         values = axis("", effect.points, _day if effect.kind == "date" else amount)
         plots.append(Plot(effect.name, "", values, scale, lines))
@@ -168,11 +169,11 @@ def _day(days: float) -> str:
     return str(np.datetime64(round(days), "D"))
 
 
-def learning_plot(curve: LearningCurve) -> Plot:
+def learning_plot(rows: Sequence[int], errors: Sequence[float]) -> Plot:
     return Plot(
         "Learning curve",
         "A quick probe's held-back error. While it still falls, more rows should help.",
-        axis("Training rows", [0, *curve.rows]),
-        share_axis("Error", [0, *curve.error]),
-        [Line(curve.rows, curve.error, style="hue0 dots")],
+        axis("Training rows", [0, *rows]),
+        share_axis("Error", [0, *errors]),
+        [Line(rows, errors, style="hue0 dots")],
     )

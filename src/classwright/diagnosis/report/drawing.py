@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classwright.arrays import Floats
+from classwright.arrays import Floats, Integers
 from classwright.model.ensemble import Ensemble
 from classwright.model.network import Network
 
@@ -76,9 +76,9 @@ def _nodes(sizes: Sequence[int], cascade: bool) -> list[list[Point]]:
     return layers
 
 
-def _shades(strengths: Floats) -> Floats:
+def _shades(strengths: Floats) -> Integers:
     """Each link's shade against the strongest of its layer; -1 where it was pruned."""
-    return np.ceil(SHADES * strengths / (strengths.max(initial=0) or 1)).astype(int) - 1
+    return np.asarray(np.ceil(SHADES * (strengths / (strengths.max(initial=0) or 1))) - 1, int)
 
 
 def _output_names(network: Network, classes: Sequence[str]) -> list[str]:

@@ -48,7 +48,9 @@ def level_effects(effect: EffectCurve, levels: Sequence[str]) -> tuple[int, list
     """The class that a category moves most, and its probability at each level, the highest first."""
     place = int(np.ptp(effect.probabilities, axis=0).argmax())
     pairs = zip(effect.points, effect.probabilities[:, place].tolist(), strict=True)
-    return effect.classes[place], sorted(((levels[int(at)], p) for at, p in pairs), key=lambda pair: -pair[1])
+    return int(effect.classes[place]), sorted(
+        ((levels[int(at)], p) for at, p in pairs), key=lambda pair: -pair[1]
+    )
 
 
 def flags(options: Mapping[str, object]) -> str:
