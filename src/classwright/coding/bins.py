@@ -6,6 +6,7 @@ from classwright.arrays import Floats, Integers
 from classwright.coding.features import Ramps
 
 _PLACES = 128  # candidate thresholds in a column
+_EVIDENCE = 4.0  # the log-likelihood that a threshold must gain, beyond what chance gives
 _CELLS = 2**22  # columns x places x classes worked on at once
 
 
@@ -21,24 +22,18 @@ def quantile_bins(x: Floats, columns: Integers, bins: int) -> Ramps:
     return _ramps(columns[line], knots[line, place], knots[line, place + 1])
 
 
-def class_steps(
-    x: Floats, columns: Integers, labels: Integers, most: int, evidence: float
-) -> tuple[Ramps, Floats]:
-    """Steps at up to `most` thresholds a column, each backed by a likelihood ratio of at least `evidence`.
-
-    Returns the steps and the log-likelihood that each gains, beyond what chance would.
-    """
+def class_steps(x: Floats, columns: Integers, labels: Integers, most: int) -> Ramps:
+    """Steps at the thresholds, at most `most` in a column, across which the classes clearly differ."""
     labels = np.unique(labels, return_inverse=True)[1]
     classes = labels.max() + 1
     found = []
-    for lines in np.array_split(np.arange(len(x)), 1 + len(x) * _PLACES * classes // _CELLS):
+    for lines in np.array_split(np.arange(len(x)), min(len(x), 1 + len(x) * _PLACES * classes // _CELLS)):
         counts, below, above = map(
             np.array, zip(*(_histogram(x[i], labels, classes) for i in lines), strict=True)
         )
-        line, place, gain = _split(counts, most, evidence)
-        found.append((columns[lines[line]], below[line, place], above[line, place], gain))
-    column, start, end, gain = map(np.concatenate, zip(*found, strict=True))
-    return _ramps(column, start, end), gain
+        line, place = _split(counts, most)
+        found.append((columns[lines[line]], below[line, place], above[line, place]))
+    return _ramps(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _histogram(line: Floats, labels: Integers, classes: int) -> tuple[Floats, Floats, Floats]:
@@ -61,12 +56,11 @@ def _likelihood(counts: Floats) -> Floats:
     return np.asarray((counts * np.log((counts + 1e-9) / (total + 1e-9))).sum(axis=-1))
 
 
-def _split(cumulative: Floats, most: int, evidence: float) -> tuple[Integers, Integers, Floats]:
+def _split(cumulative: Floats, most: int) -> tuple[Integers, Integers]:
     """Grow a one-column decision tree for every column at once, best split first."""
     places = np.arange(_PLACES + 1)
     cut = np.zeros(cumulative.shape[:2], bool)
     cut[:, [0, -1]] = True
-    gains = np.zeros(cut.shape)
     growing = np.arange(len(cut))
     for _ in range(most):
         here, lines = cumulative[growing], growing[:, None]
@@ -75,11 +69,10 @@ def _split(cumulative: Floats, most: int, evidence: float) -> tuple[Integers, In
         after = cumulative[lines, np.minimum.accumulate(ends, axis=1)[:, ::-1]]
         gain = _likelihood(here - before) + _likelihood(after - here) - _likelihood(after - before)
         gain -= (np.count_nonzero(after - before, axis=-1) - 1).clip(0) * 0.75
-        backed = gain.max(axis=1) > evidence
+        backed = gain.max(axis=1) > _EVIDENCE
         growing, best = growing[backed], gain.argmax(axis=1)[backed]
         if not len(growing):
             break
         cut[growing, best] = True
-        gains[growing, best] = gain.max(axis=1)[backed]
-    line, place = np.nonzero(gains)
-    return line, place, gains[line, place]
+    line, place = np.nonzero(cut[:, 1:-1])
+    return line, place + 1

@@ -12,7 +12,10 @@ from classwright.coding.scalings import centre_and_spread, fit_scaling
 from classwright.table.examples import Examples
 
 _SAMPLE_CELLS = 3_000_000
+_MOST_LEVELS = 24
 _PERIODS = (1 / 2, 1.0, 7 / 3, 7 / 2, 7.0, 365.2425 / 12, 365.2425 / 2, 365.2425)  # days
+
+_Part = tuple[Block, Floats | float]  # features and their gains
 
 
 @dataclass(frozen=True)
@@ -22,11 +25,7 @@ class Layout:
     scaling: str = "robust"
     bins: int = 0  # quantile bins beside each scaled number
     steps: int = 0  # at most this many class thresholds in each
-    evidence: float = 4.0
-    levels: int = 24
-    bin_gain: float = 2.0
-    step_gain: float = 1.0
-    scaled_gain: float = 1.0
+    whitened: bool = False  # the numbers again, decorrelated: small differences of near-copies then show
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,31 @@ class Fitted:
         crossed = self.crossed[:, keep[len(keep) - self.crossed.shape[1] :]]
         return Fitted(self.features.select(keep), self.shift[keep], self.gain[keep], self.rows, crossed)
 
+    def on_every_row(self, examples: Examples) -> "Fitted":
+        """The same features. Rows that the lookups were not fitted on need no stand-in for them."""
+        rows = np.arange(len(examples)) if examples.weights is None else np.flatnonzero(examples.weights)
+        count = self.crossed.shape[1]
+        crossed = np.zeros((len(rows), count), np.float32)
+        if count:
+            lookups = self.features.select(np.arange(len(self)) >= len(self) - count)
+            for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // 1024):
+                crossed[part] = lookups(examples.values[rows[part]])
+            crossed[np.searchsorted(rows, self.rows)] = self.crossed
+        return replace(self, rows=rows, crossed=crossed)
+
+    def focused(self, examples: Examples) -> "Fitted":
+        """Lower gains for the features whose class means differ little more than by chance."""
+        rows = self.rows[:: 1 + len(self.rows) // 4000]
+        x, labels = self.inputs(examples.values, rows), examples.labels[rows]
+        x -= x.mean(axis=0)
+        members = (labels == np.unique(labels)[:, None]).astype(np.float32)  # (classes, rows)
+        sizes = members.sum(axis=1)
+        chi_squared = (1 / (sizes + 3)) @ (members @ x) ** 2 / (x.var(axis=0) + 1e-9)
+        freedom = max(1, np.sum(sizes / (sizes + 3)) - 1)
+        evidence = ((chi_squared - freedom) / np.sqrt(2 * freedom)).clip(0) + 0.5
+        trust = evidence / (evidence + 15)
+        return replace(self, gain=self.gain * trust / np.quantile(trust, 0.95)) if len(self) else self
+
 
 def fit_features(examples: Examples, rows: Integers, layout: Layout) -> Fitted:
     rows = np.sort(rows if examples.weights is None else rows[examples.weights[rows] > 0])
@@ -70,7 +94,7 @@ def fit_features(examples: Examples, rows: Integers, layout: Layout) -> Fitted:
     # Under a time order every later date is out of range, so only a date's cycles are inputs.
     numbers = np.flatnonzero(varies & ((kinds == "number") | ((kinds == "date") & (examples.times is None))))
     categories = np.flatnonzero(varies & (kinds == "category"))
-    levels, long = common_levels(table.values[categories], categories, layout.levels)
+    levels, long = common_levels(table.values[categories], categories, _MOST_LEVELS)
     blanks = np.flatnonzero(table.missing.any(axis=1) & ~table.missing.all(axis=1))
 
     parts = _number_blocks(table, numbers, examples.labels[sample], layout)
@@ -108,21 +132,18 @@ def _frame(values: Floats, kinds: np.ndarray) -> Features:
     return Features(centre, spread, ())
 
 
-def _number_blocks(
-    table: Prepared, numbers: Integers, labels: Integers, layout: Layout
-) -> list[tuple[Block, Floats | float]]:
+def _number_blocks(table: Prepared, numbers: Integers, labels: Integers, layout: Layout) -> list[_Part]:
     if not len(numbers):
         return []
     x = table.values[numbers]
-    parts: list[tuple[Block, Floats | float]] = [
-        (fit_scaling(layout.scaling, table, numbers), layout.scaled_gain)
-    ]
+    parts: list[_Part] = [(fit_scaling(layout.scaling, table, numbers), 1.0)]
+    if layout.whitened and len(numbers) > 1:
+        parts.append((fit_scaling("whiten", table, numbers), 0.5))
     if layout.bins:
         bins = quantile_bins(x, numbers, layout.bins)
-        parts.append((bins, layout.bin_gain / np.sqrt(np.bincount(bins.columns)[bins.columns].clip(4))))
+        parts.append((bins, 2 / np.sqrt(np.bincount(bins.columns)[bins.columns].clip(4))))
     if layout.steps:
-        steps, _ = class_steps(x, numbers, labels, layout.steps, layout.evidence)
-        parts.append((steps, layout.step_gain))
+        parts.append((class_steps(x, numbers, labels, layout.steps), 1.0))
     return parts
 
 

@@ -1,53 +1,86 @@
-"""Cross-validated members, averaged and calibrated."""
+"""`auto`, which races recipes and mixes the survivors, and `fixed`, which trains the one network asked for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from classwright.arrays import Floats, Integers
-from classwright.coding.codes import softmax
-from classwright.coding.fitting import fit_features
 from classwright.design.options import DesignOptions
-from classwright.design.outcome import Curve, Outcome
-from classwright.design.recipes import base_recipe, obey
-from classwright.model.ensemble import Ensemble
-from classwright.model.network import Network
+from classwright.design.outcome import Outcome
+from classwright.design.recipes import K, larger, obey, plain_recipe, portfolio, recoded
+from classwright.design.search import Search
 from classwright.table.examples import Examples
-from classwright.table.splits import folds
+from classwright.table.splits import Split, folds, hold_out
 from classwright.training.budget import Budget
-from classwright.training.member import Lesson, train
 from classwright.training.recipe import Recipe
-from classwright.training.units import run_units
+
+_MOST_VALIDATION_ROWS = 20_000
 
 
-def _member(
-    examples: Examples, task: tuple[Recipe, Integers, Integers, int, int, float]
-) -> tuple[Network, Floats, Curve]:
-    recipe, rows, validation, seed, count, deadline = task
-    lesson = Lesson(examples, fit_features(examples, rows, recipe.layout), validation, recipe.coding)
-    run = train(lesson, recipe, seed, deadline=deadline)
-    points = [(c.passes, c.training_loss, c.validation_loss) for c in run.checks]
-    passes, training, held = zip(*points, strict=True)
-    curve = Curve(f"member {seed % count + 1}", passes, training, held if len(validation) else ())
-    best = run.best
-    return (
-        lesson.network(best.layers, recipe, best.temperature / count),
-        best.scores * best.temperature,
-        curve,
-    )
+@dataclass(frozen=True)
+class _Plan:
+    validated_rows: int  # folds are used until they hold this many
+    enlargements: int
+    refits: int
+
+
+_PLANS = {"fast": _Plan(1000, 0, 0), "normal": _Plan(2000, 1, 4), "best": _Plan(12_000, 2, 12)}
+
+
+def validation_splits(examples: Examples, wanted: int, seed: int) -> list[Split]:
+    """As many folds as hold `wanted` rows and a fair number outside the commonest class, at least one."""
+    rows = len(examples)
+    others = max(1, rows - np.bincount(examples.labels).max()) / rows
+    wanted = max(wanted, math.ceil(wanted / 20 / others))
+    if rows > 10 * max(wanted, _MOST_VALIDATION_ROWS):
+        splits = [hold_out(examples, max(wanted, _MOST_VALIDATION_ROWS) / rows, seed)]
+    else:
+        splits = folds(examples, 5 if rows < 12_000 else 10, seed)[
+            ::-1
+        ]  # under a time order, the latest first
+    if examples.weights is not None:
+        counts = examples.weights > 0
+        splits = [(train, held[counts[held]]) for train, held in splits if counts[train].any()]
+    splits = [split for split in splits if len(split[1])]
+    return splits[: 1 + np.searchsorted(np.cumsum([len(held) for _, held in splits]), 0.9 * wanted)][:5]
+
+
+def design_fixed(
+    examples: Examples, options: DesignOptions, budget: Budget, validate: bool = True
+) -> Outcome:
+    splits = validation_splits(examples, 1, options.seed) if validate else []
+    recipe = obey(plain_recipe(examples, bool(splits)), options)
+    search = Search(examples, options, budget, splits or [(np.arange(len(examples)), np.arange(0))])
+    if not splits:
+        return search.unvalidated(recipe)
+    search.validate([recipe], 1, "Training", 1.0 if examples.times is None else 0.5)
+    return search.conclude(0)
 
 
 def design_auto(examples: Examples, options: DesignOptions, budget: Budget, validate: bool = True) -> Outcome:
-    recipe = obey(base_recipe(examples), options)
-    splits = (folds(examples, 5, options.seed) if validate else []) or [
-        (np.arange(len(examples)), np.arange(0))
-    ]
-    splits = splits[-1 if options.method == "fixed" else -2 if options.effort == "fast" else 0 :]
-    tasks = [
-        (recipe, *split, options.seed * 60 + i, len(splits), budget.deadline)
-        for i, split in enumerate(splits)
-    ]
-    networks, scores, curves = zip(*run_units(_member, tasks, budget, (examples,), "Training"), strict=True)
-    held_back = np.full((len(examples), examples.n_classes), np.nan)
-    for (_, rows), part in zip(splits, scores, strict=True):
-        held_back[rows] = softmax(part.astype(float))
-    ensemble = Ensemble(examples.inputs, networks, options.scaling)
-    return Outcome(options.method, ensemble, held_back, curves)
+    plan = replace(_PLANS[options.effort], **K.get("plan", {}))
+    splits = validation_splits(examples, plan.validated_rows, options.seed) if validate else []
+    if not splits:
+        return design_fixed(examples, options, budget, validate=False)
+    search = Search(examples, options, budget, splits)
+
+    def untried(recipes: Sequence[Recipe]) -> list[Recipe]:
+        """With the user's choices in place, recipes may coincide."""
+        distinct = {replace(recipe, name=""): recipe for recipe in search.trials}
+        for recipe in (obey(recipe, options) for recipe in recipes):
+            distinct.setdefault(replace(recipe, name=""), recipe)
+        return [recipe for recipe in distinct.values() if recipe not in search.trials]
+
+    recipes = [r for r in portfolio(examples, options.effort) if r.hidden or not options.hidden]
+    first = len(splits) if options.effort == "best" else math.ceil(len(splits) * 0.4)
+    search.validate(untried(recipes), first, "Trying recipes", 0.7)
+    search.validate(search.promising(), len(splits), "Validating the best", 0.7)
+    for _ in range(plan.enlargements):
+        leader, unexplained = search.leader()
+        if leader.until > 0.5 and (unexplained < K.get("un", 0.15) or options.effort == "best"):
+            search.validate(untried(larger(leader.recipe)), len(splits), "Trying larger networks", 0.6)
+    if options.effort == "best":
+        codings = recoded(search.leader()[0].recipe, examples.n_classes)
+        search.validate(untried(codings), len(splits), "Trying other codings", 0.5)
+    return search.conclude(plan.refits if len(examples) < 12_000 else plan.refits // 2)

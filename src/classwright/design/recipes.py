@@ -2,17 +2,84 @@
 
 from dataclasses import replace
 
+from classwright.coding.codes import MOST_CLASSES_IN_PAIRS
 from classwright.coding.fitting import Layout
 from classwright.design.options import DesignOptions
 from classwright.table.examples import Examples
 from classwright.training.optimizers import FULL_BATCH
 from classwright.training.recipe import Recipe
 
+K: dict = {}
+
 
 def base_recipe(examples: Examples) -> Recipe:
     rows = len(examples)
     batch = 64 if rows < 2000 else 128 if rows < 12_000 else 256
     return Recipe(layout=Layout(bins=8), batch=batch, passes=32 * min(1, (10_000 / rows) ** 0.6))
+
+
+def plain_recipe(examples: Examples, validated: bool) -> Recipe:
+    """The classical network: one input for each number or level. Unvalidated, it has no dropout either."""
+    recipe = replace(base_recipe(examples), layout=Layout(), hidden=(64, 64), gates=False)
+    return recipe if validated else replace(recipe, dropout=0.0, decay=0.0, rate=0.05, averaged=False)
+
+
+def portfolio(examples: Examples, effort: str) -> list[Recipe]:
+    """Unlike recipes, the likeliest winner first. Mixing them gains more than tuning any one."""
+    rows, base = len(examples), base_recipe(examples)
+    numbers = sum(column.kind != "category" for column in examples.inputs)
+    whitened = numbers <= min(rows / 8, 256)
+    width = 64 if examples.n_classes <= 64 else 128
+    sharp = replace(
+        base,
+        name="thresholds",
+        layout=Layout(bins=4 if numbers <= 256 else 0, steps=8, whitened=whitened),
+        hidden=(width, width),
+        activation="relu",
+        dropout=0.1,
+        sparsity=0.2,
+    )
+    noisy = replace(sharp, name="noisy", dropout=0.15, blanking=0.25, noise=0.2)
+    focused = replace(sharp, name="focused", focused=True, blanking=0.15, noise=0.05, sparsity=0.4)
+    smooth = replace(
+        base,
+        name="smooth",
+        layout=Layout(whitened=whitened),
+        hidden=(128, 128),
+        start=3.0,
+        rate=0.15,
+        noise=0.05,
+        sparsity=0.0,
+        gate_rate=0.02,
+    )
+    linear = replace(base, name="linear", layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=400)
+    recipes = [sharp, smooth, noisy, linear] if rows < 12_000 else [sharp, smooth]
+    if rows < 100 * len(examples.inputs):
+        recipes.append(focused)
+    if effort == "fast":
+        recipes = [replace(sharp, blanking=0.1, noise=0.1) if rows < 2000 else sharp]
+        recipes = [replace(r, passes=r.passes / 2, least_steps=400) for r in recipes]
+    return [replace(r, **K.get(r.name, {})) for r in recipes]
+
+
+def larger(recipe: Recipe) -> list[Recipe]:
+    """What to try when a recipe leads and was still improving as its schedule ended."""
+
+    def scaled(name: str, width: int, length: float) -> Recipe:
+        return replace(
+            recipe,
+            name=f"{recipe.name}, {name}",
+            hidden=tuple(width * units for units in recipe.hidden),
+            passes=recipe.passes * length,
+            least_steps=int(recipe.least_steps * length),
+        )
+
+    return [scaled("wider", 2, 1.5), scaled("longer", 1, 3)]
+
+
+def recoded(recipe: Recipe, classes: int) -> list[Recipe]:
+    codings = ("ovo", "ecoc") if 2 < classes <= MOST_CLASSES_IN_PAIRS // 3 else ()
+    return [replace(recipe, name=f"{recipe.name}, {coding}", coding=coding) for coding in codings]
 
 
 def obey(recipe: Recipe, options: DesignOptions) -> Recipe:

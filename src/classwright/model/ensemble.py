@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from classwright.arrays import Array, Floats, Integers, Namespace
-from classwright.coding.codes import softmax
 from classwright.model.network import Network
 from classwright.table.examples import Input
 
+FLOOR = 1e-12  # no class is ever impossible
 _CELLS = 2**19  # the widest intermediate array of one chunk of rows
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """One or more networks whose class scores are summed; their shares hold the calibration.
+    """One or more networks whose class probabilities are averaged, then calibrated.
 
     The first network has the largest share, and stands for the whole in `hidden`, `coding` and the like.
     """
@@ -24,6 +24,7 @@ class Ensemble:
     inputs: tuple[Input, ...]
     networks: tuple[Network, ...]
     scaling: str
+    sharpness: float = 1.0  # the power to which the mean probabilities are raised
 
     @cached_property
     def used(self) -> tuple[int, ...]:
@@ -57,8 +58,9 @@ class Ensemble:
     def trace(self, values: Array, xp: Namespace, dtype: object = None) -> Array:
         """(rows, inputs) float64 to (rows, classes) float64, with the layers in `dtype` (float32)."""
         dtype = xp.float32 if dtype is None else dtype
-        first, *rest = (net.scores(net.features(values, dtype, xp), xp) for net in self.networks)
-        return softmax(xp.astype(sum(rest, first), xp.float64), xp)
+        first, *rest = (net.vote(net.features(values, dtype, xp), xp) for net in self.networks)
+        odds = (xp.astype(sum(rest, first), xp.float64) + FLOOR) ** self.sharpness
+        return odds / xp.sum(odds, axis=1, keepdims=True)
 
     def probabilities(self, values: Floats, dtype: type = np.float32) -> Floats:
         return self._in_chunks(lambda chunk: self.trace(chunk, np, dtype), values)

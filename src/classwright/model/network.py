@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classwright.arrays import Array, Floats, Namespace
-from classwright.coding.codes import Code
+from classwright.coding.codes import Code, softmax
 from classwright.coding.features import Features
 
 
@@ -56,7 +56,8 @@ class Network:
     layers: tuple[Layer, ...]
     activation: str
     code: Code
-    shares: Floats  # (members,): each one's weight in the ensemble's sum of class scores
+    temperatures: Floats  # (members,): the factor on each one's class scores
+    shares: Floats  # (members,): each one's weight in the ensemble's mean
     cascade: bool = False  # then there is one member
 
     @property
@@ -73,10 +74,11 @@ class Network:
         layers = [Layer(*(xp.asarray(array, dtype=x.dtype) for array in layer)) for layer in self.layers]
         return forward(layers, x[None, ...], self.activation, self.cascade, xp)
 
-    def scores(self, x: Array, xp: Namespace = np) -> Array:
-        """(rows, features) to this stack's part of the class scores, (rows, classes)."""
+    def vote(self, x: Array, xp: Namespace = np) -> Array:
+        """(rows, features) to this stack's part of the mean class probabilities, (rows, classes)."""
         scores = self.code.scores(self.logits(x, xp), xp)
-        return xp.sum(scores * xp.asarray(self.shares[:, None, None], dtype=x.dtype), axis=0)
+        each = softmax(scores * xp.asarray(self.temperatures[:, None, None], dtype=x.dtype), xp)
+        return xp.sum(each * xp.asarray(self.shares[:, None, None], dtype=x.dtype), axis=0)
 
 
 def stack(members: Sequence[Sequence[Layer]]) -> tuple[Layer, ...]:

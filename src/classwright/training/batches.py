@@ -13,8 +13,8 @@ _KEPT_CELLS = 2**24  # a larger matrix is worked out again for each chunk
 
 
 def rounded(size: int, least: int = 16) -> int:
-    """The next of a few sizes for each doubling, at most an eighth larger."""
-    unit = max(least, 1 << max(0, size.bit_length() - 4))
+    """The next of a few sizes for each doubling, at most a quarter larger."""
+    unit = max(least, 1 << max(0, size.bit_length() - 3))
     return max(unit, -(-size // unit) * unit)
 
 

@@ -15,6 +15,10 @@ def log_loss(scores: Floats, labels: Integers, weights: Floats | None = None) ->
     return float(np.average(row_losses(scores, labels), weights=weights))
 
 
+def error(scores: Floats, labels: Integers, weights: Floats | None = None) -> float:
+    return float(np.average(scores.argmax(axis=1) != labels, weights=weights))
+
+
 def temperature(scores: Floats, labels: Integers, weights: Floats | None = None, doubt: float = 2.0) -> float:
     """The factor on the scores with the least log-loss, by Newton's method on its logarithm.
 

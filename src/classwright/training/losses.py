@@ -18,13 +18,11 @@ class Weights(NamedTuple):
 class Restraints(NamedTuple):
     seed: Array  # uint32
     columns: Array  # (features,): each feature's gate
-    dropout: Array
+    dropout: Array  # the share of hidden units dropped
+    blanking: Array  # the share of columns dropped
     noise: Array  # (features,): standard deviation added to each
     sparsity: Array  # L1 penalty on the gates
     ridge: Array  # L2 penalty on the weights
-    mixup: Array
-    lasso: Array
-    blank: Array
 
 
 def gated(weights: Weights, columns: Array) -> tuple[Layer, ...]:
@@ -42,18 +40,17 @@ def cross_entropy(logits: Array, targets: Array, exclusive: bool) -> Array:
     return jnp.sum((on + off) * jax.nn.softplus(logits) - on * logits) / len(logits)
 
 
-def _uniform(shape: tuple[int, ...], seed: Array, columns: Array = None) -> Array:
-    """Numbers in [0, 1) from an integer hash: far cheaper than JAX's generator, and good enough for noise."""
-    rows = jax.lax.broadcasted_iota(jnp.uint32, shape, 0) * jnp.uint32(shape[1])
-    c = (
-        jax.lax.broadcasted_iota(jnp.uint32, shape, 1)
-        if columns is None
-        else columns.astype(jnp.uint32)[None]
-    )
-    bits = (rows + c + seed) * jnp.uint32(0x9E3779B1)
+def _uniform(rows: int, cells: Array, seed: Array) -> Array:
+    """(rows, cells) in [0, 1), alike where cells are: an integer hash, far cheaper than JAX's generator."""
+    starts = jnp.arange(rows, dtype=jnp.uint32)[:, None] * jnp.uint32(len(cells))
+    bits = (starts + cells.astype(jnp.uint32)[None] + seed) * jnp.uint32(0x9E3779B1)
     bits = (bits ^ (bits >> 15)) * jnp.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
     return (bits >> 8).astype(jnp.int32).astype(jnp.float32) * 2.0**-24
+
+
+def _drop(x: Array, cells: Array, share: Array, seed: Array) -> Array:
+    return x * jnp.where(_uniform(len(x), cells, seed) >= share, 1 / (1 - share), 0)
 
 
 @dataclass(frozen=True)
@@ -61,32 +58,25 @@ class Classification:
     activation: str
     exclusive: bool
     cascade: bool = False
-    noisy: bool = True  # False compiles no dropout and no input noise
+    noisy: bool = True  # False compiles no dropout, blanking or noise
     ridged: bool = False
 
     def __call__(self, weights: Weights, limits: Restraints, x: Array, targets: Array, step: Array) -> Array:
-        seed = limits.seed + step.astype(jnp.uint32) * jnp.uint32(0x632BE5AB)
+        def seed(use: int) -> Array:
+            return limits.seed + step.astype(jnp.uint32) * jnp.uint32(0x632BE5AB) + jnp.uint32(use << 26)
 
-        def drop(hidden: Array, depth: int) -> Array:
-            if not self.noisy:
-                return hidden
-            kept = _uniform(hidden.shape, seed + jnp.uint32((depth + 1) << 24)) >= limits.dropout
-            return hidden * jnp.where(kept, 1 / (1 - limits.dropout), 0)
+        def between(hidden: Array, depth: int) -> Array:
+            units = jnp.arange(hidden.shape[1])
+            return _drop(hidden, units, limits.dropout, seed(2 + depth % 60)) if self.noisy else hidden
 
         if self.noisy:
-            lam = _uniform((len(x), 1), seed + 77777) ** 2 * limits.mixup
-            x = x + lam * (x[::-1] - x)
-            targets = targets + lam * (targets[::-1] - targets)
-            x = x * jnp.where(
-                _uniform(x.shape, seed + 5555555, limits.columns) >= limits.blank, 1 / (1 - limits.blank), 0
-            )
-            x = x + (_uniform(x.shape, seed) - 0.5) * (limits.noise[None] * 12**0.5)
-        layers = gated(weights, limits.columns)
-        logits = forward([Layer(w, b[None]) for w, b in layers], x, self.activation, self.cascade, jnp, drop)
+            shake = (_uniform(len(x), jnp.arange(x.shape[1]), seed(0)) - 0.5) * (limits.noise[None] * 12**0.5)
+            x = _drop(x, limits.columns, limits.blanking, seed(1)) + shake
+        layers = [Layer(layer.weights, layer.biases[None]) for layer in gated(weights, limits.columns)]
+        logits = forward(layers, x, self.activation, self.cascade, jnp, between)
         loss = cross_entropy(logits, targets, self.exclusive)
         if weights.gates is not None:
             loss += limits.sparsity * jnp.sum(jnp.abs(weights.gates))
-            loss += limits.lasso * jnp.sum(jnp.abs(weights.layers[0].weights))
         if self.ridged:
             loss += limits.ridge / 2 * sum(jnp.sum(layer.weights**2) for layer in weights.layers)
         return loss

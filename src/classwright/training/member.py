@@ -13,7 +13,7 @@ from classwright.coding.fitting import Fitted
 from classwright.model.network import Layer, Network, forward, stack
 from classwright.table.examples import Examples
 from classwright.training.batches import Matrix, Shuffled, Whole, rounded
-from classwright.training.calibration import log_loss, temperature
+from classwright.training.calibration import error, log_loss, temperature
 from classwright.training.loop import Batches, Descent
 from classwright.training.losses import Classification, Restraints, Weights, gated
 from classwright.training.optimizers import FULL_BATCH
@@ -37,12 +37,10 @@ class Lesson:
         validation: Integers,
         coding: str,
         teacher: Callable[[Integers], Floats] | None = None,
+        width: int = 0,
     ) -> None:
-        self.fitted, self.code, self.width = (
-            fitted,
-            make_code(coding, examples.n_classes),
-            rounded(len(fitted)),
-        )
+        self.fitted, self.code = fitted, make_code(coding, examples.n_classes)
+        self.width = rounded(max(width, len(fitted)))
         rows, table = fitted.rows, self.code.targets()
         self.labels, self.validation_labels = examples.labels[rows], examples.labels[validation]
         weights = np.ones(len(examples)) if examples.weights is None else examples.weights
@@ -67,17 +65,15 @@ class Lesson:
             lambda x: self.code.scores(forward(layers, x, recipe.activation, recipe.cascade)), every
         )
 
-    def network(self, layers: Layers, recipe: Recipe, share: float = 1.0) -> Network:
+    def network(self, layers: Layers, recipe: Recipe, factor: float = 1.0) -> Network:
         """The layers as they are saved: without padding, and with the features' shift and gain folded in."""
         live, folded = len(self.fitted), list(layers)
         for depth in range(len(layers) if recipe.cascade else 1):
             weights, biases = layers[depth]
             seen = weights[:live] * self.fitted.gain[:, None]
             folded[depth] = Layer(np.vstack([seen, weights[self.width :]]), biases - self.fitted.shift @ seen)
-        shares = np.array([share])
-        return Network(
-            self.fitted.features, stack([folded]), recipe.activation, self.code, shares, recipe.cascade
-        )
+        shape = (self.fitted.features, stack([folded]), recipe.activation, self.code)
+        return Network(*shape, temperatures=np.array([factor]), shares=np.ones(1), cascade=recipe.cascade)
 
 
 @dataclass(frozen=True)
@@ -88,6 +84,7 @@ class Check:
     passes: float
     layers: Layers
     training_loss: float
+    training_error: float
     validation_loss: float  # at `temperature`; NaN without validation rows
     temperature: float
     scores: Floats  # (validation rows, classes)
@@ -110,7 +107,9 @@ def initial_layers(lesson: Lesson, recipe: Recipe, rng: np.random.Generator) -> 
     """Random hidden layers, and an output layer that starts by giving the class shares."""
     layers, width, live = [], lesson.width, len(lesson.fitted)
     for units in recipe.hidden:
-        weights = rng.standard_normal((width, units), np.float32) * (recipe.init / max(1, live) ** 0.5)
+        weights = rng.standard_normal((width, units), np.float32) * (
+            (1.0 if layers else recipe.start) / max(1, live) ** 0.5
+        )
         if recipe.cascade or not layers:
             weights[len(lesson.fitted) : lesson.width] = 0
         layers.append(Layer(weights, np.zeros(units, np.float32)))
@@ -159,8 +158,9 @@ def train(
         if len(scores):
             factor = temperature(scores, *judged)
             loss = log_loss(scores * factor, *judged)
-        training = log_loss(seen, lesson.labels[::every], lesson.weights[::every])
-        return Check(share, descent.steps * batch / rows, layers, training, loss, factor, scores)
+        labels, weights = lesson.labels[::every], lesson.weights[::every]
+        training = log_loss(seen, labels, weights), error(seen, labels, weights)
+        return Check(share, descent.steps * batch / rows, layers, *training, loss, factor, scores)
 
     checks, began, skipped = [check(start, 0.0)], math.inf, 0.0
 
@@ -168,7 +168,8 @@ def train(
         share = (numbers + skipped + 0.5) / steps
         return np.ones(len(share)) if whole else np.minimum(share / 0.05, (1 - share) / 0.7).clip(0, 1)
 
-    for mark in np.unique(np.ceil(np.linspace(0, until * steps, recipe.checks + 1)[1:])):
+    marks = (np.linspace(0, 1, recipe.checks + 1)[1:] ** 1.5).clip(max=until)
+    for mark in np.unique(np.ceil(marks * steps)):
         if descent.steps + skipped >= mark:
             continue
         while descent.steps + skipped < mark:
@@ -199,12 +200,14 @@ def _descent(
     lesson: Lesson, recipe: Recipe, start: Layers, free: Layers | None, steps: int, rng: np.random.Generator
 ) -> Descent:
     rows, whole, live = len(lesson.x), recipe.optimizer in FULL_BATCH, len(lesson.fitted)
-    columns, noise = np.zeros(lesson.width, np.int32), np.zeros(lesson.width)
+    columns, noise = np.arange(lesson.width, dtype=np.int32), np.zeros(lesson.width)
     columns[:live] = np.unique(lesson.fitted.features.columns, return_inverse=True)[1]
     noise[:live] = recipe.noise * lesson.fitted.gain
     rates, decays = [], []
     for depth, layer in enumerate(start):
         fan_in = len(layer.weights) if depth else max(1, live)
+        if free is not None:  # padding and pruned links do not count
+            fan_in = free[depth].weights.sum(axis=0).max(initial=8)
         rate = (recipe.rate / fan_in**0.5, recipe.rate / 10)
         rate = (1.0, 1.0) if whole else (recipe.rate / 2,) * 2 if recipe.optimizer == "sgd" else rate
         moves = (1.0, 1.0) if free is None else free[depth]
@@ -216,15 +219,14 @@ def _descent(
         rng.integers(2**32, dtype=np.uint32),
         columns,
         recipe.dropout,
+        recipe.blanking,
         noise,
         recipe.sparsity / rows**0.5,
         recipe.ridge / rows,
-        recipe.mixup,
-        recipe.lasso / rows**0.5,
-        recipe.blank,
     )
+    noisy = recipe.noisy and not whole
     return Descent(
-        Classification(recipe.activation, lesson.code.exclusive, recipe.cascade, not whole, recipe.ridge > 0),
+        Classification(recipe.activation, lesson.code.exclusive, recipe.cascade, noisy, recipe.ridge > 0),
         recipe.optimizer,
         Weights(start, np.ones(lesson.width) if gates else None),
         restraints,

@@ -1,0 +1,205 @@
+"""Recipes tried on validation folds, round by round, and the ensemble made of those that earn a share."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from classwright.arrays import Floats, Integers
+from classwright.coding.fitting import Fitted, Layout
+from classwright.design.blend import Blend, blend, stacked
+from classwright.design.options import DesignOptions
+from classwright.design.outcome import Outcome, Stop
+from classwright.design.recipes import K
+from classwright.design.trials import Member, Order, Trial, fit_fold, train_member
+from classwright.model.ensemble import Ensemble
+from classwright.model.network import Network
+from classwright.table.examples import Examples
+from classwright.table.splits import Split
+from classwright.training.budget import Budget
+from classwright.training.calibration import error
+from classwright.training.recipe import Recipe
+from classwright.training.units import run_units, workers
+
+_LEAST_SHARE = 0.07
+
+
+class Search:
+    def __init__(
+        self, examples: Examples, options: DesignOptions, budget: Budget, splits: Sequence[Split]
+    ) -> None:
+        self.examples, self.options, self.budget, self.splits = examples, options, budget, splits
+        self.trials: dict[Recipe, Trial] = {}
+        self.cut_short = self.diverged = False
+        self._fitted: dict[Layout, list[Fitted]] = {}
+        self._rng = np.random.default_rng(options.seed)
+
+    def validate(self, recipes: Sequence[Recipe], folds: int, stage: str, time_share: float) -> None:
+        """Give each recipe a member on each of the first `folds` folds."""
+        self._fit([recipe.layout for recipe in recipes])
+        orders = [
+            self._order(recipe, fold, self.splits[fold][1])
+            for recipe in recipes
+            for fold in range(len(self.trials[recipe].members) if recipe in self.trials else 0, folds)
+        ]
+        for member in self._train(orders, stage, time_share):
+            recipe = member.order.recipe
+            before = self.trials[recipe].members if recipe in self.trials else ()
+            if member.order.fold == len(before):  # a time limit may have left a gap
+                self.trials[recipe] = Trial(recipe, (*before, member))
+
+    @property
+    def contenders(self) -> list[Trial]:
+        """The trials that have run on the most folds."""
+        most = max(len(trial.members) for trial in self.trials.values())
+        return [trial for trial in self.trials.values() if len(trial.members) == most]
+
+    def blend(self, trials: Sequence[Trial], least: float = _LEAST_SHARE) -> Blend:
+        rows = self._rows(trials[0])
+        return blend(
+            [trial.scores for trial in trials], self.examples.labels[rows], self._weights(rows), least
+        )
+
+    def promising(self) -> list[Recipe]:
+        """The recipes that earn a clear share so far, or that are within noise of the best."""
+        trials = self.contenders
+        mixed, weights = self.blend(trials), self._weights(self._rows(trials[0]))
+        behind = (mixed.losses - mixed.losses[np.argmin(mixed.losses @ weights)]) * weights
+        close = behind.sum(axis=1) <= behind.std(axis=1) * len(weights) ** 0.5 * 0.5
+        return [
+            trial.recipe for trial, keep in zip(trials, close | (mixed.shares > 0.12), strict=True) if keep
+        ]
+
+    def leader(self) -> tuple[Trial, float]:
+        """The best single recipe, and the share of the classes' entropy that it leaves unexplained."""
+        trials = self.contenders
+        rows = self._rows(trials[0])
+        losses = np.average(self.blend(trials).losses, axis=1, weights=self._weights(rows))
+        untrained = np.mean([member.run.checks[0].validation_loss for member in trials[0].members])
+        return trials[int(losses.argmin())], float(losses.min() / max(untrained, 1e-9))
+
+    def conclude(self, refits: int) -> Outcome:
+        """The ensemble of the validated members, and of `refits` more that train on every row.
+
+        Under a time order the validated ones have not seen the latest rows, so only the others are kept.
+        """
+        trials, forward = self.contenders, self.examples.times is not None
+        mixed = self.blend(trials)
+        counts = _seats(mixed.shares, refits)
+        counts = np.maximum(counts, mixed.shares > 0) if forward else counts
+        orders = [
+            replace(self._order(trial.recipe, -(1 + i) % len(trial.members), None), until=trial.until)
+            for trial, count in zip(trials, counts, strict=True)
+            for i in range(count)
+            if trial.until > 0
+        ]
+        refitted = self._train(orders, "Training on every row", 1.0)
+        members: list[tuple[object, Network]] = []
+        for trial, share, factor in zip(trials, mixed.shares, mixed.temperatures, strict=True):
+            late = [m for m in refitted if m.order.recipe == trial.recipe and not m.run.diverged]
+            own = [
+                (m.order.fold, m.networks[-1], K.get("w", 2.0))
+                for m in late
+                if forward or not m.run.cut_short
+            ]
+            if not (forward and own):
+                own += [(fold, network, 1.0) for fold, network in enumerate(trial.networks)]
+            total = sum(weight for *_, weight in own)
+            members += [
+                (
+                    (trial.recipe.layout, fold),
+                    replace(
+                        network, temperatures=np.array([factor]), shares=np.array([share * weight / total])
+                    ),
+                )
+                for fold, network, weight in own
+                if share
+            ]
+        held_back = np.full((len(self.examples), self.examples.n_classes), np.nan)
+        held_back[self._rows(trials[0])] = mixed.probabilities
+        # The mean of a recipe's members errs less than the one member that scored each validation row,
+        # so it may be a little surer: the more so, the more of the classes the inputs explain.
+        averaged = len(members) > np.count_nonzero(mixed.shares)
+        sharpness = mixed.sharpness * (1 + averaged * K.get("boost", 0.1) * max(0, 1 - self.leader()[1]))
+        chosen = [trial for trial, share in zip(trials, mixed.shares, strict=True) if share]
+        return self._outcome(
+            Ensemble(self.examples.inputs, stacked(members), self.options.scaling, sharpness),
+            held_back,
+            chosen,
+        )
+
+    def unvalidated(self, recipe: Recipe) -> Outcome:
+        """One network on every row, through its whole schedule."""
+        self._fit([recipe.layout])
+        (member,) = self._train([self._order(recipe, 0, None)], "Training", 1.0)
+        ensemble = Ensemble(self.examples.inputs, member.networks, self.options.scaling)
+        nothing = np.broadcast_to(np.nan, (len(self.examples), self.examples.n_classes))
+        return replace(self._outcome(ensemble, nothing, []), curves=(member.curve,))
+
+    def _outcome(self, ensemble: Ensemble, held_back: Floats, chosen: Sequence[Trial]) -> Outcome:
+        recipes = [trial.recipe for trial in chosen]
+        return Outcome(
+            self.options.method,
+            ensemble,
+            held_back,
+            tuple(trial.members[0].curve for trial in chosen),
+            tuple(self._stop(trial, trial.recipe in recipes) for trial in self.trials.values()),
+            ("Training diverged; the best weights before that were kept.",) * self.diverged,
+            self.cut_short,
+        )
+
+    def _stop(self, trial: Trial, chosen: bool) -> Stop:
+        rows = self._rows(trial)
+        weights = self._weights(rows)
+        return Stop(
+            trial.recipe.name,
+            trial.networks[0].weights,
+            float(np.mean([check.training_loss for check in trial.checks])),
+            float(np.average(self.blend([trial]).losses[0], weights=weights)),
+            float(np.mean([check.training_error for check in trial.checks])),
+            error(trial.scores, self.examples.labels[rows], weights),
+            chosen,
+        )
+
+    def _rows(self, trial: Trial) -> Integers:
+        return np.concatenate([rows for _, rows in self.splits[: len(trial.members)]])
+
+    def _weights(self, rows: Integers) -> Floats:
+        return np.ones(len(rows)) if self.examples.weights is None else self.examples.weights[rows]
+
+    def _fit(self, layouts: Sequence[Layout]) -> None:
+        new = [layout for layout in dict.fromkeys(layouts) if layout not in self._fitted]
+        tasks = [(rows, layout) for layout in new for rows, _ in self.splits]
+        fitted = iter(run_units(fit_fold, tasks, self.budget, (self.examples,)) if tasks else ())
+        self._fitted |= {layout: [next(fitted) for _ in self.splits] for layout in new}
+
+    def _order(self, recipe: Recipe, fold: int, validation: Integers | None) -> Order:
+        fitted = self._fitted[recipe.layout]
+        return Order(
+            recipe, fold, fitted[fold], max(map(len, fitted)), validation, int(self._rng.integers(2**31))
+        )
+
+    def _train(self, orders: Sequence[Order], stage: str, time_share: float) -> list[Member]:
+        """Train in at most a share of the time left. The search's very first member is always trained."""
+        if not orders:
+            return []
+        seconds = max(0.0, time_share * self.budget.seconds_left)
+        each = seconds / math.ceil(len(orders) / workers(self.budget))
+        orders = [replace(order, seconds=each, deadline=time.time() + seconds) for order in orders]
+        if not self.trials:
+            orders[0] = replace(orders[0], deadline=math.inf)
+        results = run_units(train_member, orders, self.budget, (self.examples,), stage)
+        members = [member for member in results if member is not None]
+        self.cut_short |= len(members) < len(orders) or any(member.run.cut_short for member in members)
+        self.diverged |= any(member.run.diverged for member in members)
+        return members
+
+
+def _seats(shares: Floats, seats: int) -> Integers:
+    """Sainte-Laguë's apportionment."""
+    counts = np.zeros(len(shares), int)
+    for _ in range(seats):
+        counts[np.argmax(shares / (2 * counts + 1))] += 1
+    return counts

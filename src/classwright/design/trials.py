@@ -1,0 +1,100 @@
+"""The unit of parallel work, which trains one member, and a recipe's members over the folds."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from classwright.arrays import Floats, Integers
+from classwright.coding.fitting import Fitted, Layout, fit_features
+from classwright.design.outcome import Curve
+from classwright.model.network import Network
+from classwright.table.examples import Examples
+from classwright.training.member import Check, Lesson, Run, train
+from classwright.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Order:
+    """What one member is to be trained on, and for how long."""
+
+    recipe: Recipe
+    fold: int
+    fitted: Fitted
+    width: int  # the folds' features are padded alike, to share a compiled program
+    validation: Integers | None  # None: train on every row
+    seed: int
+    until: float = 1.0
+    seconds: float = math.inf
+    deadline: float = math.inf  # after which it is not begun
+
+
+@dataclass(frozen=True)
+class Member:
+    order: Order
+    run: Run  # its checks have lost their layers, which are in `networks`
+    networks: tuple[Network, ...]
+    curve: Curve
+
+
+def fit_fold(examples: Examples, task: tuple[Integers, Layout]) -> Fitted:
+    return fit_features(examples, *task)
+
+
+def train_member(examples: Examples, order: Order) -> Member | None:
+    began = time.time()
+    if began >= order.deadline:
+        return None
+    recipe, fitted = order.recipe, order.fitted
+    fitted = fitted.focused(examples) if recipe.focused else fitted
+    fitted = fitted.on_every_row(examples) if order.validation is None else fitted
+    validation = np.arange(0) if order.validation is None else order.validation
+    lesson = Lesson(examples, fitted, validation, recipe.coding, width=order.width)
+    run = train(lesson, recipe, order.seed, until=order.until, deadline=began + order.seconds)
+    passes, training, held = zip(
+        *((c.passes, c.training_loss, c.validation_loss) for c in run.checks), strict=True
+    )
+    curve = Curve(f"{recipe.name}, fold {order.fold + 1}", passes, training, held if len(validation) else ())
+    kept = run.checks if len(validation) else run.checks[-1:]
+    networks = tuple(lesson.network(check.layers, recipe) for check in kept)
+    return Member(order, replace(run, checks=tuple(replace(c, layers=()) for c in kept)), networks, curve)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A recipe's validated members, one a fold. They stop at one point, which is less noisy than each its own."""
+
+    recipe: Recipe
+    members: tuple[Member, ...]
+
+    @cached_property
+    def until(self) -> float:
+        """The share of the schedule with the least validation loss over all the folds."""
+        shares = np.unique([check.share for member in self.members for check in member.run.checks])
+        losses = [
+            sum(
+                m.run.checks[_nearest(m, share)].validation_loss * len(m.run.checks[0].scores)
+                for m in self.members
+            )
+            for share in shares
+        ]
+        return float(shares[np.argmin(losses)])
+
+    @property
+    def checks(self) -> list[Check]:
+        return [member.run.checks[_nearest(member, self.until)] for member in self.members]
+
+    @property
+    def networks(self) -> list[Network]:
+        return [member.networks[_nearest(member, self.until)] for member in self.members]
+
+    @property
+    def scores(self) -> Floats:
+        """(validation rows of the folds in turn, classes)"""
+        return np.concatenate([check.scores for check in self.checks])
+
+
+def _nearest(member: Member, share: float) -> int:
+    return int(np.argmin([abs(check.share - share) for check in member.run.checks]))
