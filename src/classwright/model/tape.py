@@ -47,9 +47,11 @@ class _Recorded(NDArrayOperatorsMixin):
     def __init__(self, steps: list[Callable[[], object]], array: np.ndarray) -> None:
         self.steps, self.array, self.dtype, self.shape = steps, array, array.dtype, array.shape
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any) -> "_Recorded":
+    def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any) -> Any:
+        if method != "__call__":
+            return NotImplemented
         arrays = _plain(arguments)
-        result = getattr(ufunc, method)(*arrays)
+        result = ufunc(*arrays)
         if ufunc is not np.matmul:  # broadcasting a constant would double the cost of the call
             arrays = [
                 each.array
@@ -57,7 +59,7 @@ class _Recorded(NDArrayOperatorsMixin):
                 else np.full(result.shape, each, np.result_type(*arrays))
                 for each in arguments
             ]
-        self.steps.append(partial(getattr(ufunc, method), *arrays, out=result))
+        self.steps.append(partial(ufunc, *arrays, out=result))
         return _Recorded(self.steps, result)
 
     def __getitem__(self, index: Any) -> "_Recorded":
@@ -86,9 +88,8 @@ def _recorded(
     result = function(*arrays, **keywords)
     if not sources:
         return result
-    if not any(
-        np.may_share_memory(result, source) for source in sources
-    ):  # a view follows its source unaided
+    # A view follows its source unaided, and needs no step.
+    if not any(np.may_share_memory(result, source) for source in sources):
         again = partial(function, *arrays, **keywords)
         steps.append(into(result, *arrays, **keywords) if into else lambda: result.__setitem__(..., again()))
     return _Recorded(steps, result)
