@@ -105,14 +105,14 @@ def _more_data(
     if ceiling is not None and contradicted:
         yield Advice(
             "more_columns",
-            f"Add columns that tell alike rows apart: rows with the same inputs but different classes cap the "
-            f"accuracy on these rows at {percent(ceiling)}, whatever the model.",
+            "Add columns that tell alike rows apart: rows with the same inputs but different classes cap "
+            f"the accuracy on these rows at {percent(ceiling)}, whatever the model.",
         )
     evidence = ""
     if curve is not None:
         evidence = (
-            f"from {curve.rows[-3]:,} to {curve.rows[-1]:,} rows{' (a sample)' if curve.sampled else ''}, a quick "
-            f"probe's log-loss went from {curve.log_loss[-3]:.3f} to {curve.log_loss[-1]:.3f} "
+            f"from {curve.rows[-3]:,} to {curve.rows[-1]:,} rows{' (a sample)' if curve.sampled else ''}, "
+            f"a quick probe's log-loss went from {curve.log_loss[-3]:.3f} to {curve.log_loss[-1]:.3f} "
             f"and its error from {percent(curve.error[-3])} to {percent(curve.error[-1])}"
         )
     if curve is not None and curve.falling:
@@ -145,7 +145,7 @@ def _suspect_labels(sample: Sample, row_numbers: Integers) -> Iterator[Advice]:
         numbers = row_numbers[rows[np.argsort(sample.truth[rows], kind="stable")]].tolist()
         yield Advice(
             "labels",
-            f"Check the labels of {counted(len(rows), 'row')} ({listing(numbers, 10)}): networks that did not "
-            "train on them are sure of another class. They may be mislabelled, or just unusual.",
+            f"Check the labels of {counted(len(rows), 'row')} ({listing(numbers, 10)}): networks that "
+            "did not train on them are sure of another class. They may be mislabelled, or just unusual.",
             tuple(numbers[:MOST_SUSPECTS]),
         )

@@ -48,9 +48,7 @@ def drift(usual: Profile, ensemble: Ensemble, values: Floats, probabilities: Flo
             "Check the units and codes; if the change is real, train again on recent rows."
         )
     if score_moved:
-        remarks.append(
-            f"The model's score has drifted (PSI {score:.2f}), so its decisions fall otherwise than in training."
-        )
+        remarks.append(f"The model's score has drifted (PSI {score:.2f}): expect another mix of decisions.")
     return Drift(columns, score, tuple(shifted), tuple(remarks or ["No drift stands out from chance."]))
 
 

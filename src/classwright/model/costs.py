@@ -27,10 +27,13 @@ def read_costs(source: Any, classes: Sequence[str]) -> Floats:
     names = table.frame.columns
     if len(names) != len(classes) + 1:
         raise InputError(
-            f"{table.name} (--costs) has {len(names)} columns; {len(classes)} classes need {len(classes) + 1}. {_FORM}"
+            f"{table.name} (--costs) has {len(names)} columns; "
+            f"{len(classes)} classes need {len(classes) + 1}. {_FORM}"
         )
     true = _places(as_text(table.frame[:, 0]).fill_null("").to_list(), classes, table.name, "row")
-    decided = _places(names[1:], classes, table.name, "column")
+    # The reader tells two like names apart by a suffix, as in the header `true,false,true`.
+    header = [names[0] if name == f"{names[0]}_2" and name not in classes else name for name in names[1:]]
+    decided = _places(header, classes, table.name, "column")
     costs = np.empty((len(classes), len(classes)))
     costs[np.ix_(true, decided)] = _numbers(table)
     if (costs == costs[:, :1]).all():

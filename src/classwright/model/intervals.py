@@ -60,7 +60,7 @@ def proportion(value: float, pulls: Floats, groups: Integers | None, units: floa
 def rate(hits: Floats, weights: Floats, groups: Integers | None) -> Estimate:
     """The weighted share of rows that are hits."""
     total = weights.sum()
-    value = float((weights * hits).sum() / total)
+    value = float((weights * hits).sum() / total)  # summed as the total is, so that all hits give exactly 1
     return proportion(value, weights * (hits - value) / total, groups, effective_units(weights, groups))
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -12,7 +11,7 @@ from scipy import special
 from classwright.arrays import Flags, Floats
 from classwright.coding.codes import confidence
 from classwright.errors import InputError
-from classwright.model.rule import REVIEW_ALL, REVIEW_NONE, Promise, Rule
+from classwright.model.rule import REVIEW_ALL, REVIEW_NONE, Kind, Promise, Rule
 from classwright.model.sample import Sample
 
 RISK = 0.05  # the chance that a certified --max-error or --min-recall does not hold
@@ -95,7 +94,7 @@ def _with_recall(rule: Rule, level: float, sample: Sample, name: str) -> Rule:
     given = np.sort(own.truth)
     misses = int((special.bdtr(np.arange(len(own)), len(own), 1 - level) <= RISK).sum()) - 1
     threshold = float(given[max(misses, 0)]) * JUST_BELOW if len(own) else None
-    claim = f"at least {_percent(level)} of the {name!r} rows are found, with 95% confidence"
+    claim = f"at least {_percent(level)} of the {name!r} rows are found"
     if misses >= 0:
         promise = _made("min_recall", level, own, claim)
     else:
@@ -114,7 +113,7 @@ def _with_review(rule: Rule, level: float, sample: Sample) -> Rule:
     if accepted:
         cut = REVIEW_NONE if accepted == len(sample) else float(sureness[accepted - 1 : accepted + 1].mean())
         claim = (
-            f"rows not marked for review err at most {_percent(level)} of the time, with 95% confidence; "
+            f"rows not marked for review err at most {_percent(level)} of the time; "
             f"about {1 - accepted / len(sample):.0%} of rows are marked"
         )
         promise = _made("max_error", level, sample, claim)
@@ -125,8 +124,9 @@ def _with_review(rule: Rule, level: float, sample: Sample) -> Rule:
         )
     else:
         message = (
-            f"No promise is made for --max-error {level:g}: of {_counted(sample)}, too few are decided surely "
-            f"and rightly enough to back it. {instead}. Allow more error, or give more rows to `rule --calibrate`."
+            f"No promise is made for --max-error {level:g}: of {_counted(sample)}, too few rows are "
+            f"decided surely and rightly enough to back it. {instead}. Allow more error, or give more "
+            "rows to `rule --calibrate`."
         )
         cut, promise = REVIEW_ALL, Promise("max_error", level, "unbacked", len(sample), message)
     return replace(rule, review_below=cut, promises=(*rule.promises, promise))
@@ -163,7 +163,7 @@ def _with_sets(rule: Rule, level: float, sample: Sample) -> Rule:
     misses = math.floor(round((len(sample) + 1) * (1 - level), 9))
     if misses:
         cut = float(np.sort(sample.truth)[misses - 1]) * JUST_BELOW
-        claim = f"the plausible classes hold the true one for at least {_percent(level)} of rows, on average"
+        claim = f"the plausible classes hold the true one for at least {_percent(level)} of rows"
         promise = _made("coverage", level, sample, claim)
     else:
         cut, promise = (
@@ -182,14 +182,13 @@ def _conformal_rows(coverage: float) -> int:
     return math.ceil(round(coverage / (1 - coverage), 9))
 
 
-Kind = Literal["min_recall", "max_error", "coverage"]
-
-
 def _made(kind: Kind, level: float, sample: Sample, claim: str) -> Promise:
     if sample.untouched:
-        return Promise(kind, level, "certified", len(sample), f"Certified on {_counted(sample)}: {claim}.")
+        sureness = "on average" if kind == "coverage" else "with 95% confidence"
+        message = f"Certified {sureness}, on {_counted(sample)}: {claim}."
+        return Promise(kind, level, "certified", len(sample), message)
     message = (
-        f"An estimate from {_counted(sample)}, and no guarantee: {claim.replace(', with 95% confidence', '')}. "
+        f"An estimate from {_counted(sample)}, and no guarantee: {claim}. "
         "A guarantee takes rows in no time order that nothing was fitted or chosen on (`rule --calibrate`)."
     )
     return Promise(kind, level, "estimate", len(sample), message)
@@ -198,7 +197,8 @@ def _made(kind: Kind, level: float, sample: Sample, claim: str) -> Promise:
 def _too_few(kind: Kind, level: float, sample: Sample, needed: str, instead: str) -> Promise:
     message = (
         f"No promise is made for {_option(kind)} {level:g}: too few rows back it. It takes at least {needed} "
-        f"rows, and there are {_counted(sample)}. {instead}. Ask for less, or give more rows to `rule --calibrate`."
+        f"rows, and there are {_counted(sample)}. {instead}. "
+        "Ask for less, or give more rows to `rule --calibrate`."
     )
     return Promise(kind, level, "unbacked", len(sample), message)
 

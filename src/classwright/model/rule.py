@@ -11,6 +11,8 @@ from classwright.coding.codes import confidence
 from classwright.model.sample import Sample
 from classwright.table.schema import NEW_CLASS
 
+Kind = Literal["min_recall", "max_error", "coverage"]
+
 # Confidence lies between -1 and 1.
 REVIEW_NONE = -1.0
 REVIEW_ALL = 2.0
@@ -18,7 +20,7 @@ REVIEW_ALL = 2.0
 
 @dataclass(frozen=True)
 class Promise:
-    kind: Literal["min_recall", "max_error", "coverage"]
+    kind: Kind
     level: float
     status: Literal["certified", "estimate", "unbacked"]
     rows: int  # the independent rows behind it

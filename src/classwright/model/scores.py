@@ -80,10 +80,11 @@ def score(sample: Sample, decided: Integers | None = None, positive: int = 1) ->
     decided = sample.probabilities.argmax(axis=1) if decided is None else decided
     shares, right = sample.shares, decided == sample.labels
     squares = np.einsum("ij,ij->i", sample.probabilities, sample.probabilities) - 2 * sample.truth + 1
+    classes = _class_scores(sample, decided)
     worst = 1.0 if sample.n_classes == 2 else 2.0  # for two classes, the Brier score counts one of them
     estimates = {
         "accuracy": rate(right, shares, sample.groups),
-        "balanced_accuracy": _balanced_accuracy(sample, right),
+        "balanced_accuracy": _balanced_accuracy(sample, right, classes),
         "log_loss": mean(sample.losses, shares, sample.groups, (0.0, LARGEST_LOSS)),
         "brier": mean(np.maximum(squares, 0) * worst / 2, shares, sample.groups, (0.0, worst)),
         **ranking_scores(sample, positive),
@@ -99,7 +100,7 @@ def score(sample: Sample, decided: Integers | None = None, positive: int = 1) ->
         calibration_error=float(np.abs(np.bincount(band, shares * (happened - stated))).sum()),
         majority_accuracy=float(np.bincount(sample.labels - NEW_CLASS, shares)[1:].max(initial=0)),
         intervals={name: estimate.interval for name, estimate in estimates.items()},
-        classes=_class_scores(sample, decided),
+        classes=classes,
         confusion=sample.confusion(decided),
         new_class_rows=int((sample.labels == NEW_CLASS).sum()),
     )
@@ -140,7 +141,7 @@ def rows_by_value(values: Integers, count: int) -> list[Integers]:
     return np.split(order, np.searchsorted(values[order], np.arange(count)))[1:]
 
 
-def _balanced_accuracy(sample: Sample, right: Flags) -> Estimate:
+def _balanced_accuracy(sample: Sample, right: Flags, classes: Sequence[ClassScores]) -> Estimate:
     """The mean recall of the classes present; those new to the model count as one more."""
     label, shares = sample.labels - NEW_CLASS, sample.shares
     totals = np.bincount(label, shares)
@@ -149,7 +150,14 @@ def _balanced_accuracy(sample: Sample, right: Flags) -> Estimate:
     weights = shares / divisors[label] / np.count_nonzero(totals)
     pulls = weights * (right - recalls[label])
     units = effective_units(weights, sample.groups)
-    return proportion(float(recalls[totals > 0].mean()), pulls, sample.groups, units)
+    found = proportion(float(recalls[totals > 0].mean()), pulls, sample.groups, units)
+    # A recall of 0 or 1 pulls nowhere and yet is uncertain, so its own interval sets a least width.
+    margins = [
+        np.subtract(c.recall_interval, c.recall) for c in classes if c.recall_interval and c.recall in (0, 1)
+    ]
+    below, above = np.linalg.norm(np.reshape(margins, (-1, 2)), axis=0) / np.count_nonzero(totals)
+    low, high = np.clip([min(found.low, found.value - below), max(found.high, found.value + above)], 0, 1)
+    return Estimate(found.value, float(low), float(high))
 
 
 def _class_scores(sample: Sample, decided: Integers) -> tuple[ClassScores, ...]:
