@@ -64,6 +64,13 @@ def test_a_requirement_is_met_or_not(trained, bound, outcome):
     assert outcome in verdict(replace(facts, results=replace(facts.results, requirements=requirements)))[1]
 
 
+def test_under_costs_it_gives_the_cost_of_a_row(trained):
+    rule = Rule(positive=0, costs=np.array([[0, 5.0], [1, 0]]))
+    sample = Sample(np.array([0, 0, 1, 1]), np.array([[0.3, 0.7], [0.1, 0.9], [0.3, 0.7], [0.1, 0.9]]))
+    facts = replace(trained.facts, rule=rule, results=results("test part", sample, rule))
+    assert "they cost 1.500 a row" in verdict(facts)[1]
+
+
 def test_rows_of_a_new_class_are_counted(trained):
     facts = scored(trained.facts, [0, 0, 1, 1, NEW_CLASS], [0.9, 0.9, 0.1, 0.1, 0.5])
     assert any("1 row of a class new to the model" in sentence for sentence in verdict(facts))

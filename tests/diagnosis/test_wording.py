@@ -19,7 +19,15 @@ def test_a_rate_is_never_rounded_to_none_or_all(share, text):
 
 
 @pytest.mark.parametrize(
-    ("value", "text"), [(-0.0, "0"), (0.1 * 3, "0.3"), (2500, "2,500"), (25_000, "25k"), (-2.5e6, "-2.5M")]
+    ("value", "text"),
+    [
+        (-0.0, "0"),
+        (0.1 * 3, "0.3"),
+        (2500, "2,500"),
+        (25_000, "25k"),
+        (-2.5e6, "-2.5M"),
+        (1700000000.25, "1,700,000,000.25"),
+    ],
 )
 def test_round_numbers_are_short(value, text):
     assert wording.amount(value) == text

@@ -101,8 +101,16 @@ def _caveats(facts: Facts, results: Results) -> list[str]:
         caveats.append(
             f"Counted as errors: {counted(results.scores.new_class_rows, 'row')} of a class new to the model."
         )
+    if facts.rule.threshold is not None or facts.rule.costs is not None:
+        cost = results.consequences.cost if results.consequences else None
+        caveats.append(
+            "Decisions follow the rule that was set, which does not aim at accuracy"
+            + ("." if cost is None else f": they cost {cost:,.3f} a row.")
+        )
     if not isinstance(facts, Training):
         return caveats
+    if "weight" in facts.schema.roles.values():
+        caveats.append("Each row counts by its weight.")
     if results.forward:
         caveats.append("The scored rows come later in time than those that were learned from.")
     if results.grouped:
@@ -111,7 +119,7 @@ def _caveats(facts: Facts, results: Results) -> list[str]:
         f.kind in ("ordered", "repeated_entity") for f in facts.audit.findings
     ):
         caveats.append(
-            "The rows may not be independent, and then this split flatters the model: see the audit."
+            "The rows may not be independent (see the audit); if so, these scores may be too high."
         )
     if facts.refitted and results.basis != "cross-validation":
         caveats.append(

@@ -47,9 +47,9 @@ def interval_text(name: str, interval: tuple[float, float]) -> str:
 def amount(value: float) -> str:
     """A round number in few characters: 0.25, 2,500, 25k, 2.5M."""
     for least, unit, suffix in ((1e6, 1e6, "M"), (1e4, 1e3, "k")):
-        if least <= abs(value) < 1e12:
-            return f"{value / unit:,.14g}{suffix}"
-    return f"{value:z,.12g}"
+        if least <= abs(value) < 1e12 and value % (unit / 100) == 0:
+            return f"{value / unit:,.10g}{suffix}"
+    return f"{value:z,.13g}"
 
 
 def counted(count: int, noun: str) -> str:
