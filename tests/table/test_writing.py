@@ -86,6 +86,16 @@ def test_a_late_fault_or_a_full_disk_leaves_the_older_file(tmp_path, suffix):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_values_that_no_cell_can_hold_become_text_or_are_refused(tmp_path):
+    frame = pl.DataFrame({"id": [b"\xff\x01"], "wait": [datetime.timedelta(2)], "classes": [[1, 2]]})
+    write_table([frame], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "id,wait,classes\nff01,P2D,1|2\n"
+    write_table([frame], tmp_path / "out.jsonl")
+    assert pl.read_ndjson(tmp_path / "out.jsonl").select("id", "classes").row(0) == ("ff01", [1, 2])
+    with pytest.raises(InputError, match="'extra' holds nested"):
+        write_table([pl.DataFrame({"extra": [{"a": 1}]})], tmp_path / "out.xlsx")
+
+
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.parquet, \.xlsx, \.jsonl"):
         write_table([pl.DataFrame({"n": [1]})], tmp_path / "out.pdf")

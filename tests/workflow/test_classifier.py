@@ -125,3 +125,5 @@ def test_bad_requests_name_their_cause(table):
         orders_model().predict_one(table.row(0, named=True), reasons=-1)
     with pytest.raises(cw.InputError, match=r"rows\[1\].*'age'"):
         orders_model().predict_rows([table.row(0, named=True), table.drop("age").row(0, named=True)])
+    with pytest.raises(cw.InputError, match="takes a single value"):
+        orders_model().predict_one(table.head(1).to_pandas())

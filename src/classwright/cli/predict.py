@@ -27,8 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from classwright.workflow.classifier import load
 
-    if arguments.output is not None:
-        check_output(arguments.output, [arguments.model])
+    output = None if arguments.output == "-" else arguments.output
+    if output is not None:
+        check_output(output, [arguments.model])
     load(arguments.model).predict_file(
-        arguments.table, arguments.output, verbatim=arguments.verbatim, tell=warn, **given(arguments)
+        arguments.table, output, verbatim=arguments.verbatim, tell=warn, **given(arguments)
     )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -164,7 +164,7 @@ class RowConverter:
 
 
 def _text(column: Column, cell: object) -> str:
-    if isinstance(cell, list | tuple | set | dict | np.ndarray):
+    if isinstance(cell, Sized) and not isinstance(cell, str | bytes):
         raise InputError(
             f"The column {quoted(column.name)} takes a single value; got a {type(cell).__name__}."
         )

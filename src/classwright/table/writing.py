@@ -4,6 +4,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +18,7 @@ from classwright.files import PathLike, atomic_write
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 FORMULA = r"^[\t\r]|^\s*[=+\-@]"
 HARMLESS = r"^\s*[+-]((\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?)?\s*$"  # a plain number, or a lone sign
+BYTES_AS_TEXT = pl.selectors.binary().bin.encode("hex")  # Parquet keeps UUIDs as bytes
 
 Frames = Iterator[pl.DataFrame]
 
@@ -63,10 +65,15 @@ def _neutralised(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """Lists and categoricals as text, for the formats whose cells hold one plain value."""
+    """For the formats whose cells hold one plain value: whatever is not, as text."""
+    for name, dtype in frame.schema.items():
+        if (dtype.inner if isinstance(dtype, pl.List) else dtype).is_nested():
+            raise InputError(f"The column {name!r} holds nested values. Write .parquet or .jsonl instead.")
     return frame.with_columns(
         pl.selectors.list().cast(pl.List(pl.String)).list.join("|"),
         (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String),
+        pl.selectors.duration().dt.to_string(),
+        BYTES_AS_TEXT,
     )
 
 
@@ -79,7 +86,7 @@ def _write_csv(frames: Frames, stream: BinaryIO) -> None:
 
 def _write_jsonl(frames: Frames, stream: BinaryIO) -> None:
     for frame in frames:
-        frame.write_ndjson(stream)
+        frame.with_columns(BYTES_AS_TEXT).write_ndjson(stream)
 
 
 def _write_parquet(frames: Frames, stream: BinaryIO) -> None:
@@ -93,7 +100,9 @@ def _write_parquet(frames: Frames, stream: BinaryIO) -> None:
             faults.append(error)
 
     try:
-        register_io_source(source, schema=first.schema).sink_parquet(stream)
+        # On the main thread, Polars and Python would each raise for one Ctrl-C.
+        with ThreadPoolExecutor(1) as aside:
+            aside.submit(register_io_source(source, schema=first.schema).sink_parquet, stream).result()
     except pl.exceptions.ComputeError as error:
         _, is_io_error, cause = str(error).partition("IO error: ")
         if is_io_error:
