@@ -6,7 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+import classwright
 from classwright.cli.main import main
+
+QUICK = {"method": "fixed", "hidden": 8, "epochs": 8}
+QUICK_FLAGS = [f"--{name}={value}" for name, value in QUICK.items()]
 
 
 def pytest_configure(config):
@@ -18,7 +22,7 @@ def pytest_configure(config):
 
 
 def make_loans(rows, seed=0):
-    """`debt` and `income` drive `status`, `region` a little; `noise` does not. A third of the loans are bad."""
+    """`debt` and `income` drive `status`, `region` a little; `noise` does not. A third are bad."""
     random = np.random.default_rng(seed)
     income, debt, noise = random.normal(size=(3, rows))
     region = random.choice(["north", "south", "east"], rows)
@@ -45,6 +49,12 @@ def loans():
 def many_loans():
     """Large enough for a test part."""
     return make_loans(3000, seed=1)
+
+
+@pytest.fixture(scope="session")
+def trained(many_loans):
+    """A result to read, never to change."""
+    return classwright.train(many_loans, "status", **QUICK)
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """`python -m classwright`."""
 
-import sys
+from classwright.cli.main import script
 
-from classwright.cli.main import main
-
-sys.exit(main())
+script()

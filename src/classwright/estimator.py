@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, com
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d, validate_data
 
-from classwright.arrays import Floats, Integers
+from classwright.arrays import Floats
 from classwright.design.methods import design
 from classwright.design.options import DesignOptions
 from classwright.diagnosis.influence import influence
@@ -133,7 +133,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        return np.asarray(self.classes_[likeliest])
 
     @property
     def feature_importances_(self) -> Floats:
@@ -209,6 +209,5 @@ def _structured(examples: Examples, groups: Any, time: Any) -> Examples:
 
 def _made_up_rows(examples: Examples, seed: int) -> Floats:
     """Each column is drawn apart from the others, so that a pickled estimator holds no training row."""
-    width = len(examples.inputs)
-    rows: Integers = np.random.default_rng(seed).integers(len(examples), size=(PROBE_ROWS, width))
-    return examples.values[rows, np.arange(width)]
+    rows = np.random.default_rng(seed).integers(len(examples), size=(PROBE_ROWS, len(examples.inputs)))
+    return np.take_along_axis(examples.values, rows, axis=0)

@@ -5,13 +5,13 @@ is imported, and it imports the numerical libraries inside `run`, so that help a
 """
 
 import argparse
-import atexit
 import gc
 import importlib
 import os
 import sys
 import time
 from collections.abc import Sequence
+from typing import NoReturn
 
 from classwright import __version__
 from classwright.cli.output import warn
@@ -54,7 +54,6 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     started = time.time()
-    atexit.register(gc.freeze)  # spares a last, slow collection of objects that are about to go anyway
     argv = sys.argv[1:] if argv is None else argv
     arguments = build_parser(argv[0] if argv else None).parse_args(argv or ["--help"])
     arguments.started = started  # --time-limit counts from here, before the slow imports
@@ -72,3 +71,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         warn("Stopped. No file was left half written.")
         return INTERRUPTED
     return status
+
+
+def script() -> NoReturn:
+    """`main` as a whole process."""
+    status = main()
+    if status in (BAD_INPUT, INTERRUPTED):
+        # Other threads may still be inside compiled code, which aborts if the interpreter is taken down.
+        sys.stderr.flush()
+        os._exit(status)
+    gc.freeze()  # spares a last, slow collection of objects that are about to go anyway
+    sys.exit(status)

@@ -29,7 +29,7 @@ def assemble(
         schema=schema,
         ensemble=ensemble,
         rule=rule,
-        held_back=held_back.bounded() if len(held_back) else None,
+        held_back=held_back.bounded(),
         profile=profile(training.inputs, training.values, usual, rule.positive),
         reference=reference_row(training),
         fingerprint=fingerprint,

@@ -43,7 +43,7 @@ class Entry:
 
 
 def compare(table: Any, target: str, vary: str, **options: Any) -> Answer:
-    """Compare the alternatives for `vary`. The options are those of `classwright compare`, with underscores."""
+    """Try the alternatives for `vary`. The options are those of `classwright compare`."""
     return run_comparison(table, {**options, "target": target, "vary": vary})
 
 
@@ -167,5 +167,6 @@ def _text(summary: Mapping[str, Any]) -> str:
         "Seconds are for one fit, and include compiling. No row of the test part was used.",
         *summary["notes"],
     ]
-    title = f"The same {counted(rows[0]['rows'], 'held-back row')} for each, in {counted(summary['folds'], 'fold')}"
+    scored = counted(rows[0]["rows"], "held-back row")
+    title = f"The same {scored} for each, in {counted(summary['folds'], 'fold')}"
     return sections(section(title, grid([heading, *lines], (0, 6))), section("Notes", bullets(notes)))

@@ -12,8 +12,8 @@ from classwright.design.methods import design
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
 from classwright.diagnosis.influence import influence
-from classwright.diagnosis.wording import counted
 from classwright.errors import InputError
+from classwright.model.comparison import compare
 from classwright.model.promises import RuleRequest, fit_rule
 from classwright.model.requirements import Requirement
 from classwright.model.rule import Rule
@@ -61,7 +61,7 @@ def scores_under(rule: Rule, sample: Sample) -> Scores:
 
 
 def fit(examples: Examples, brief: Brief, budget: Budget) -> Outcome:
-    """Design a network. Nothing here sees any row but `examples`, and every choice is made on validation rows."""
+    """Design a network on `examples` alone, making every choice on their validation rows."""
     if not brief.requirements:
         return design(examples, brief.design, budget)
 
@@ -81,40 +81,44 @@ def fit(examples: Examples, brief: Brief, budget: Budget) -> Outcome:
     return _go_back(examples, brief, budget, first)
 
 
-def _go_back(examples: Examples, brief: Brief, budget: Budget, best: Outcome) -> Outcome:
-    """Try one change after another, each on top of those that helped."""
+def _go_back(examples: Examples, brief: Brief, budget: Budget, first: Outcome) -> Outcome:
+    """Try one change after another. Only one that helps beyond noise is built upon by the next."""
 
     def standing(outcome: Outcome) -> tuple[int, float, float]:
         sample = Sample.of(examples, outcome.held_back)
         return *brief.shortfall(sample), float(sample.losses @ sample.shares)
 
-    options, least, tried, kept = brief.design, standing(best), [], []
-    quickest, cut_short = 0.0, best.cut_short
-    for change in list(_changes(examples, options, best)):
+    options, base, made = brief.design, first, list[str]()
+    best, least, kept = first, standing(first), "the first design"
+    tried, seconds, cut_short = list[str](), list[float](), first.cut_short
+    for change in list(_changes(examples, options, first)):
         if not least[0]:
             break
-        if budget.seconds_left <= quickest:
+        if budget.seconds_left <= min(seconds, default=0):
             cut_short = True
             break
         began = time.time()
         try:
-            changed = replace(options, **change.options)
-            blanked = _blanked(examples, change.left_out)
+            changed, blanked = replace(options, **change.options), _blanked(examples, change.left_out)
             outcome = design(blanked, changed, hurried(budget, 1 / 3))
         except InputError:  # this change makes no sense beside the user's own options
             continue
-        quickest = min(quickest or np.inf, time.time() - began)
+        seconds.append(time.time() - began)
         tried.append(change.label)
         if (found := standing(outcome)) < least:
-            best, least, options, examples = outcome, found, changed, blanked
-            kept.append(change.label)
-    note = "Validation fell short of the requirement, and no other design could be tried."
-    if tried:
-        note = (
-            f"Validation fell short of the requirement at first. Tried next: {'; '.join(tried)}. "
-            f"Kept: {'; '.join(kept) or 'the first design'}."
-        )
-    return replace(best, notes=(*best.notes, note), cut_short=cut_short or best.cut_short)
+            best, least, kept = outcome, found, " with ".join([*made, change.label])
+        if _clearly_better(examples, outcome, base):
+            options, examples, base = changed, blanked, outcome
+            made.append(change.label)
+    then = f"Tried next: {'; '.join(tried)}. Kept: {kept}." if tried else "No other design could be tried."
+    notes = (*best.notes, f"Validation fell short of the requirement at first. {then}")
+    return replace(best, notes=notes, cut_short=cut_short or best.cut_short)
+
+
+def _clearly_better(examples: Examples, outcome: Outcome, other: Outcome) -> bool:
+    both = np.flatnonzero(~np.isnan(outcome.held_back[:, 0] + other.held_back[:, 0]))
+    sample = Sample.of(without_values(examples).take(both), outcome.held_back[both])
+    return len(both) > 0 and compare(sample, other.held_back[both]).verdict == "better"
 
 
 def _changes(examples: Examples, options: DesignOptions, first: Outcome) -> Iterator[Change]:
@@ -124,7 +128,7 @@ def _changes(examples: Examples, options: DesignOptions, first: Outcome) -> Iter
     for count in dict.fromkeys(int(np.searchsorted(shares, share)) + 1 for share in (0.95, 0.75)):
         if count < len(ranked):
             left_out = tuple(column.column for column in ranked[count:])
-            yield Change(f"only the leading {counted(count, 'column')}", {}, left_out)
+            yield Change(f"only {count:,} of the columns", {}, left_out)
     if options.scaling == "auto" and any(column.kind != "category" for column in examples.inputs):
         for scaling in ("quantile", "whiten"):
             yield Change(f"--scaling {scaling}", {"scaling": scaling})

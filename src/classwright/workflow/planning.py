@@ -82,9 +82,7 @@ def _notes_on_reserve(
     request: RuleRequest, split: Split, examples: Examples, options: Mapping[str, Any]
 ) -> list[str]:
     if len(split.reserved):
-        return [
-            f"Reserved for the decision rule's promise, and not trained on: {counted(len(split.reserved), 'row')}."
-        ]
+        return [f"Reserved to back the promise, and not trained on: {counted(len(split.reserved), 'row')}."]
     if not request.promises or examples.times is not None:
         return []
     if options.get("refit"):
@@ -117,7 +115,7 @@ def _shared_groups(table: Learned, other: Table) -> list[Finding]:
         shared = set(level_codes(table.ids[name])[1]) & set(level_codes(other.column(name))[1])
         if shared:
             message = (
-                f"{counted(len(shared), 'value')} of '{name}' stand in both the training and the test table, so the "
+                f"The training and the test table share {counted(len(shared), 'value')} of '{name}', so the "
                 "test does not show how the model does on new ones. Keep each in one table only."
             )
             return [Finding("repeated_entity", (name,), message)]

@@ -1,4 +1,4 @@
-"""What is needed to repeat a run: the data's hash, the options and the versions. Nothing here holds a path."""
+"""What is needed to repeat a run: the data's hash, the options and the versions. None holds a path."""
 
 import hashlib
 import os

@@ -3,15 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from classwright.diagnosis.facts import Facts
 from classwright.files import PathLike, write_bytes
 from classwright.model.model import Model
 from classwright.workflow.classifier import Classifier
 
 
+def plain(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """Only what JSON has: lists for tuples, and None for a number that is not finite."""
+    return msgspec.json.decode(msgspec.json.encode(summary, enc_hook=lambda number: number.item()), type=dict)
+
+
 class Answer(dict[str, Any]):
     def __init__(self, summary: Mapping[str, Any], text: str) -> None:
-        super().__init__(summary)
+        super().__init__(plain(summary))
         self.text = text
 
     @property

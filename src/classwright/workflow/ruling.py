@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from classwright.diagnosis.wording import counted
 from classwright.errors import InputError
 from classwright.model.costs import read_costs
@@ -35,7 +33,7 @@ def rule_request(options: Mapping[str, Any], target: Target) -> RuleRequest:
 
 
 def change_rule(model: Model, **keywords: Any) -> Ruled:
-    """The model with a new rule. The parts of its rule that no option replaces stay, unless `reset` is set."""
+    """The model with a new rule. What no option replaces in the old one stays, unless `reset` is set."""
     options = accept(keywords, CHANGE_RULE)
     target = model.schema.target
     request = rule_request(options, target)
@@ -45,8 +43,7 @@ def change_rule(model: Model, **keywords: Any) -> Ruled:
             name: value for name, value in _asked(model.rule).items() if name not in (*options, *replaced)
         }
         request = replace(request, **kept)
-    stored = model.held_back or Sample(np.arange(0), np.empty((0, len(target.classes))))
-    sample, notes = _calibration_sample(model, stored, options) if "calibrate" in options else (stored, [])
+    sample, notes = _calibration_sample(model, options) if "calibrate" in options else (model.held_back, [])
     rule = fit_rule(request, sample, target.names, positive_class(target))
     expected = consequences(rule, sample) if len(sample) else None
     summary = {
@@ -55,7 +52,7 @@ def change_rule(model: Model, **keywords: Any) -> Ruled:
         "expected": expected and expected.summary(),
         "notes": notes,
     }
-    changed = replace(model, rule=rule, held_back=model.held_back if sample is stored else sample.bounded())
+    changed = replace(model, rule=rule, held_back=sample if sample is model.held_back else sample.bounded())
     return Ruled(summary, text.ruling(target, rule, expected, notes), changed)
 
 
@@ -65,7 +62,7 @@ def _asked(rule: Rule) -> dict[str, Any]:
     return asked if "min_recall" in asked else asked | {"threshold": rule.threshold, "costs": rule.costs}
 
 
-def _calibration_sample(model: Model, stored: Sample, options: Mapping[str, Any]) -> tuple[Sample, list[str]]:
+def _calibration_sample(model: Model, options: Mapping[str, Any]) -> tuple[Sample, list[str]]:
     table, labelled = read_labelled(model.schema, options["calibrate"], options, model.ensemble.used)
     if labelled.examples is None:
         raise InputError(
@@ -74,7 +71,12 @@ def _calibration_sample(model: Model, stored: Sample, options: Mapping[str, Any]
         )
     examples, notes = labelled.examples, list(labelled.notes)
     if warning := training_warning(model.fingerprint, examples.values, table.name):
-        instead = f"So the rule rests on the model's own {counted(len(stored), 'held-back row')} instead."
-        return stored, [*notes, f"{warning} {instead} Give --calibrate rows that the model has not seen."]
+        instead = (
+            f"So the rule rests on the model's own {counted(len(model.held_back), 'held-back row')} instead."
+        )
+        return model.held_back, [
+            *notes,
+            f"{warning} {instead} Give --calibrate rows that the model has not seen.",
+        ]
     untouched = not model.summary.get("time_order")
     return Sample.of(examples, model.ensemble.probabilities(examples.values), untouched), notes

@@ -64,7 +64,7 @@ def training(facts: Training, requirements: Sequence[Requirement]) -> dict[str, 
         "training_rows": facts.training_rows,
         "validation": _scores(facts, facts.validation),
         **_tested(facts),
-        "baseline": _scores(facts, results and results.baseline),
+        "baseline": _scores(facts, results.baseline if results else None),
         "requirements": {wanted.text: results and wanted.measured(results.scores) for wanted in requirements},
         "requirements_met": requirements_met(results, requirements),
         "influence": {column.name: column.share for column in facts.influence},
@@ -116,7 +116,7 @@ def contents(model: Model) -> dict[str, Any]:
         "positive": _positive(schema),
         "columns": schema.roles,
         "rule": model.rule.summary(schema.target.names),
-        "held_back_rows": len(model.held_back or ()),
+        "held_back_rows": len(model.held_back),
     }
 
 
@@ -129,7 +129,7 @@ def _tested(facts: Facts) -> dict[str, Any]:
     untested = isinstance(facts, Training) and results and results.basis in ("validation", "training")
     return {
         "scored_by": results and results.basis,
-        "test": None if untested else _scores(facts, results and results.scores),
+        "test": None if results is None or untested else _scores(facts, results.scores),
         "verdict": verdict(facts),
         "rule": facts.rule.summary(facts.schema.target.names),
         "decisions": results.consequences.summary() if results and results.consequences else None,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from classwright.arrays import Floats
-from classwright.diagnosis.audit.findings import Audit
+from classwright.diagnosis.audit.findings import REMARKS, Audit
 from classwright.diagnosis.facts import Evaluation, Results, Training
 from classwright.diagnosis.verdict import rare_class, verdict
 from classwright.diagnosis.wording import (
@@ -15,6 +15,7 @@ from classwright.diagnosis.wording import (
     interval_text,
     listing,
     percent,
+    quoted,
     score_text,
     shortened,
 )
@@ -31,14 +32,11 @@ SAID_ELSEWHERE = ("id", "text", "constant", "unlabelled")  # among the columns l
 
 def checking(table: Learned, audit: Audit) -> str:
     schema = table.schema
-    columns: list[Sequence[object]] = [("Column", "Role", "Missing", "")]
+    columns: list[Sequence[object]] = [("Column", "Role", "Missing", "Levels")]
     for column in schema.columns[:MOST_COLUMNS]:
         missing = table.missing.get(column.name)
-        levels = f"{counted(len(column.levels), 'level')}: {listing([shortened(v, 16) for v in column.levels[:3]])}"
-        levels = levels.replace(" and ", ", ") + (", ..." if len(column.levels) > 3 else "")
-        columns.append(
-            (column.name, column.role, f"{missing:,}" if missing else "", levels if column.levels else "")
-        )
+        levels = listing([shortened(level, 16) for level in column.levels], 3)
+        columns.append((column.name, column.role, f"{missing:,}" if missing else "", levels))
     more = len(schema.columns) - MOST_COLUMNS
     counts = np.bincount(table.examples.labels).tolist()
     return sections(
@@ -50,7 +48,8 @@ def checking(table: Learned, audit: Audit) -> str:
     )
 
 
-def training(facts: Training) -> str:
+def training(facts: Training, met: bool) -> str:
+    """Advice is printed where a requirement is not `met`; the report always has it."""
     target, network = facts.schema.target, summaries.network(facts.outcome.method, facts.ensemble)
     parts = ", ".join(f"{rows:,} {use}" for use, rows in facts.parts.items())
     leading = [
@@ -58,13 +57,13 @@ def training(facts: Training) -> str:
     ]
     return sections(
         _data(facts.table, facts.rows, facts.schema, facts.class_rows, facts.notes),
-        _audit(facts.audit),
+        _audit(facts.audit, REMARKS),
         section("Network", [_network(network), f"Rows: {parts}.", *bullets(facts.outcome.notes)]),
         _scores(facts.results, target),
         section("Most influential columns", grid(leading, (0, 2))),
         _rule(facts.rule, target, None if facts.refitted else facts.results),
         section("Verdict", bullets(verdict(facts))),
-        section("Advice", bullets(advice.message for advice in facts.advice)),
+        "" if met else section("Advice", bullets(advice.message for advice in facts.advice)),
     )
 
 
@@ -121,9 +120,9 @@ def contents(summary: Mapping[str, Any], schema: Schema) -> str:
     options = [f"{name}={value}" for name, value in summary.get("options", {}).items()]
     inputs = [f"{name} ({schema.roles[name]})" for name in summary["network"]["inputs"]]
     privacy = (
-        f"No row of the table. For `rule`, {summary['held_back_rows']:,} held-back probabilities with their classes, "
-        "shuffled; for drift and reasons, the columns' levels and quantiles; and bits from which to tell a table "
-        "that was trained on."
+        f"No row of the table. For `rule`, {summary['held_back_rows']:,} held-back probabilities with their "
+        "classes, shuffled; for drift and reasons, the columns' levels and quantiles; and a few bits by "
+        "which to tell a table that was trained on."
     )
     return sections(
         section("Classifier", [_target(schema.target), _network(summary["network"])]),
@@ -155,16 +154,17 @@ def _target(target: Target, class_rows: Sequence[int] = ()) -> str:
     classes = [shortened(name) for name in target.names]
     if class_rows:
         classes = [f"{name} ({rows:,})" for name, rows in zip(classes, class_rows, strict=True)]
-    positive = (
-        ""
-        if target.positive is None
-        else f" The positive class is '{shortened(target.names[target.positive])}'."
-    )
-    return f"Classes in '{shortened(target.name)}': {listing(classes, MOST_LISTED)}.{positive}"
+    sentence = f"Classes in '{shortened(target.name)}': {listing(classes, MOST_LISTED)}."
+    if target.positive is None:
+        return sentence
+    return f"{sentence} The positive class is '{shortened(target.names[target.positive])}'."
 
 
-def _audit(audit: Audit) -> str:
-    lines = [f"{found.kind}: {found.message}" for found in audit.findings if found.kind not in SAID_ELSEWHERE]
+def _audit(audit: Audit, only_named: Sequence[str] = ()) -> str:
+    findings = [found for found in audit.findings if found.kind not in SAID_ELSEWHERE]
+    lines = [f"{found.kind}: {found.message}" for found in findings if found.kind not in only_named]
+    if named := [f"{f.kind} ({quoted(f.columns)})" for f in findings if f.kind in only_named]:
+        lines.append(f"{', '.join(named)}: see `classwright check` or the report.")
     if audit.separability:
         lines.append(f"{audit.separability}: {audit.evidence}")
     return section("Audit", bullets(lines or ["Nothing to report."]))

@@ -19,7 +19,7 @@ from classwright.errors import InputError
 from classwright.files import check_output
 from classwright.model.fingerprint import fingerprint
 from classwright.model.rule import Rule
-from classwright.model.sample import NEW_CLASS, Sample
+from classwright.model.sample import Sample
 from classwright.table.examples import Examples
 from classwright.table.splits import folds
 from classwright.table.writing import check_format, write_table
@@ -31,7 +31,7 @@ from classwright.workflow.held_back import held_back_table
 from classwright.workflow.options import TRAIN, accept
 from classwright.workflow.pacing import Progress, budget_for, step
 from classwright.workflow.planning import Plan, plan
-from classwright.workflow.results import Result
+from classwright.workflow.results import Result, plain
 from classwright.workflow.testing import Trial, pooled, results
 
 OUTER_FOLDS = 5
@@ -76,12 +76,12 @@ def run_training(
     summary = summaries.training(facts, planned.brief.requirements)
     ensemble, parts = final.outcome.ensemble, planned.parts
     marks = fingerprint(parts.everything.values, ensemble.used, final.rows)
-    stored = summaries.stored(summary) | {"time_order": parts.everything.times is not None}
+    stored = plain(summaries.stored(summary)) | {"time_order": parts.everything.times is not None}
     model = assemble(facts.schema, final.examples, ensemble, final.rule, final.backing, marks, stored)
     if "predictions" in options:
         frame = held_back_table(planned, tested.outcome.held_back, tested.backing, trials, tested.rule)
         write_table([frame], options["predictions"])
-    return Result(summary, text.training(facts), facts, model)
+    return Result(summary, text.training(facts, summary["requirements_met"]), facts, model)
 
 
 def _fit_and_test(
@@ -91,7 +91,7 @@ def _fit_and_test(
     parts, seed = plan.parts, plan.brief.design.seed
     rows = np.arange(len(parts.training))
     outer = folds(parts.training, OUTER_FOLDS, seed) if plan.cross_validate else []
-    known = np.flatnonzero(parts.everything.labels != NEW_CLASS)
+    known = np.flatnonzero(parts.everything.labels >= 0)  # a test table may have classes of its own
     refit = refit and len(known) > len(rows)
     steps = 1 + len(outer) + refit
 
@@ -185,8 +185,8 @@ def _size_findings(outcome: Outcome, rows: int) -> list[Finding]:
     if outcome.method not in CONSTRUCTED or outcome.ensemble.weights <= rows:
         return []
     message = (
-        f"The network has more weights ({outcome.ensemble.weights:,}) than training rows ({rows:,}), so it can "
-        "memorise them. Add rows, leave out columns, or bound it with --max-weights."
+        f"The network has more weights ({outcome.ensemble.weights:,}) than training rows ({rows:,}), "
+        "so it can memorise them. Add rows, leave out columns, or bound it with --max-weights."
     )
     return [Finding("few_rows", (), message)]
 
