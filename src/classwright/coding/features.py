@@ -13,6 +13,7 @@ import numpy as np
 from classwright.arrays import Array, Flags, Floats, Integers, Namespace
 
 FARTHEST = 1e9  # in spreads from the centre; its square still fits float32
+LARGEST = 4e307  # the sum of two differences of such numbers still fits float64
 FIRST_LEVEL = 2  # a prepared category is 0 when missing, 1 when unknown, and its level from here on
 
 
@@ -168,8 +169,10 @@ class Features:
         x = xp.matrix_transpose(values)
         centre, spread = _each(self.centre, x, xp), _each(self.spread, x, xp)
         missing = xp.isnan(x)
-        reach = spread * FARTHEST
-        exact = _between(xp.where(missing, centre, x) - centre, -reach, reach, xp) / spread
+        with np.errstate(over="ignore"):
+            ends = [(self.centre + side * FARTHEST * self.spread).clip(-LARGEST, LARGEST) for side in (-1, 1)]
+        low, high = (_each(end, x, xp) for end in ends)
+        exact = (_between(xp.where(missing, centre, x), low, high, xp) - centre) / spread
         return Prepared(exact, xp.astype(exact, dtype), missing)
 
     def expand(self, table: Prepared, xp: Namespace = np) -> Array:

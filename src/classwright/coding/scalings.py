@@ -3,17 +3,16 @@
 import numpy as np
 
 from classwright.arrays import Floats, Integers
-from classwright.coding.features import Block, Joint, Prepared, Ramps, Ranks, Soft
+from classwright.coding.features import LARGEST, Block, Joint, Prepared, Ramps, Ranks, Soft
 from classwright.errors import InputError
 
 MOST_WHITENED = 2000
 _RANK_PIECES = 16
-_WIDEST = 1e290  # keeps the arithmetic on centres and spreads finite
 
 
 def centre_and_spread(column: Floats) -> tuple[float, float]:
     """The median and the interquartile range, or half the range of a column whose quartiles coincide."""
-    known = np.sort(column[np.isfinite(column)]).clip(-_WIDEST, _WIDEST)
+    known = np.sort(column[np.isfinite(column)]).clip(-LARGEST, LARGEST)
     if not len(known):
         return 0.0, 1.0
     least, low, centre, high, most = known[(np.linspace(0, 1, 5) * (len(known) - 1)).round().astype(int)]

@@ -78,8 +78,11 @@ def design_auto(examples: Examples, options: DesignOptions, budget: Budget, vali
     search.validate(search.promising(), len(splits), "Validating the best", 0.7)
     for _ in range(plan.enlargements):
         leader, unexplained = search.leader()
-        if leader.until > 0.5 and (unexplained < K.get("un", 0.15) or options.effort == "best"):
-            search.validate(untried(larger(leader.recipe)), len(splits), "Trying larger networks", 0.6)
+        wider, longer = larger(leader.recipe)
+        if options.effort == "best" and leader.until > 0.5:
+            search.validate(untried([wider, longer]), len(splits), "Trying larger networks", 0.6)
+        elif leader.until > 0.8 and 0.01 < unexplained < 0.1 and len(examples) >= 3000:
+            search.validate(untried([wider]), len(splits), "Trying larger networks", 0.6)
     if options.effort == "best":
         codings = recoded(search.leader()[0].recipe, examples.n_classes)
         search.validate(untried(codings), len(splits), "Trying other codings", 0.5)

@@ -15,7 +15,9 @@ K: dict = {}
 def base_recipe(examples: Examples) -> Recipe:
     rows = len(examples)
     batch = 64 if rows < 2000 else 128 if rows < 12_000 else 256
-    return Recipe(layout=Layout(bins=8), batch=batch, passes=32 * min(1, (10_000 / rows) ** 0.6))
+    return Recipe(
+        layout=Layout(bins=8), batch=batch, passes=24 * min(1, (10_000 / rows) ** 0.6), least_steps=500
+    )
 
 
 def plain_recipe(examples: Examples, validated: bool) -> Recipe:
@@ -52,13 +54,15 @@ def portfolio(examples: Examples, effort: str) -> list[Recipe]:
         sparsity=0.0,
         gate_rate=0.02,
     )
-    linear = replace(base, name="linear", layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=400)
-    recipes = [sharp, smooth, noisy, linear] if rows < 12_000 else [sharp, smooth]
-    if rows < 100 * len(examples.inputs):
+    linear = replace(base, name="linear", layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=300)
+    recipes = [sharp, smooth]
+    if rows < 12_000:
         recipes.append(focused)
+    if rows < 1500:
+        recipes += [linear, noisy]
     if effort == "fast":
         recipes = [replace(sharp, blanking=0.1, noise=0.1) if rows < 2000 else sharp]
-        recipes = [replace(r, passes=r.passes / 2, least_steps=400) for r in recipes]
+        recipes = [replace(r, passes=r.passes / 2, least_steps=300) for r in recipes]
     return [replace(r, **K.get(r.name, {})) for r in recipes]
 
 

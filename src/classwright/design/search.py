@@ -41,8 +41,9 @@ class Search:
         self._fit([recipe.layout for recipe in recipes])
         orders = [
             self._order(recipe, fold, self.splits[fold][1])
+            for fold in range(folds)  # fold by fold, so that unlike programs compile side by side
             for recipe in recipes
-            for fold in range(len(self.trials[recipe].members) if recipe in self.trials else 0, folds)
+            if recipe not in self.trials or fold >= len(self.trials[recipe].members)
         ]
         for member in self._train(orders, stage, time_share):
             recipe = member.order.recipe

@@ -1,5 +1,6 @@
 """The network, written once on the array API: JAX differentiates it, NumPy runs it and ndonnx traces it."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,13 +38,14 @@ def forward(
     cascade: bool = False,
     xp: Namespace = np,
     between: Callable[[Array, int], Array] = lambda hidden, _: hidden,
+    product: Callable[[Array, Array], Array] = operator.matmul,
 ) -> Array:
     """Features to logits. In a cascade each layer sees the features and all earlier units.
 
     `between` is given each hidden layer's outputs and its depth; training drops units there.
     """
     for depth, (weights, biases) in enumerate(layers[:-1]):
-        hidden = between(ACTIVATIONS[activation](x @ weights + biases, xp), depth)
+        hidden = between(ACTIVATIONS[activation](product(x, weights) + biases, xp), depth)
         x = xp.concat([x, hidden], axis=-1) if cascade else hidden
     return x @ layers[-1].weights + layers[-1].biases
 

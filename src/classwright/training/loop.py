@@ -1,13 +1,16 @@
 """The one training loop: Python drives compiled chunks of steps.
 
 Batches are gathered outside the compiled program, and rates, decays and masks are its arguments, so one
-program serves every fold, recipe and table of the same layer sizes.
+program serves every fold, recipe and table of the same layer sizes. The optimizer sees all weights as one
+vector, which halves the number of kernels to compile.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -15,11 +18,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from classwright.arrays import Array, Floats
-from classwright.training.optimizers import FULL_BATCH, optimizer, scaled
+from classwright.training.optimizers import FULL_BATCH, optimizer
 
 Tree = Any  # nested tuples of arrays
-_COMPILING = threading.Lock()
-OPTIONS: dict[str, Any] = {}
+# The lighter optimisation compiles a fifth sooner and runs as fast. The other order of operations keeps
+# one member from spreading over the cores that the other members need.
+_CPU_OPTIONS = {
+    "xla_backend_optimization_level": 1,
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+}
+_compiling: dict[object, threading.Lock] = defaultdict(threading.Lock)
 
 
 class Objective(Protocol):
@@ -34,9 +42,36 @@ class Batches(Protocol):
 
 
 class _State(NamedTuple):
-    weights: Tree
-    average: Tree
+    weights: Array
+    average: Array
     optimizer: Tree
+
+
+@dataclass(frozen=True)
+class _Shapes:
+    """The form of a tree of arrays."""
+
+    structure: Any
+    leaves: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, tree: Tree) -> "_Shapes":
+        leaves, structure = jax.tree.flatten(tree)
+        return cls(structure, tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves))
+
+    def join(self, tree: Tree, xp: Any = np) -> Array:
+        pairs = zip(jax.tree.leaves(tree), self.leaves, strict=True)
+        return xp.concatenate(
+            [xp.broadcast_to(leaf, like.shape).ravel() for leaf, like in pairs], dtype=xp.float32
+        )
+
+    def split(self, vector: Array) -> Tree:
+        ends = accumulate(like.size for like in self.leaves)
+        parts = [
+            vector[end - like.size : end].reshape(like.shape)
+            for end, like in zip(ends, self.leaves, strict=True)
+        ]
+        return jax.tree.unflatten(self.structure, parts)
 
 
 @dataclass
@@ -55,11 +90,10 @@ class Descent:
     memory: float = 0.0  # of the running average of the weights; 0 keeps none
 
     def __post_init__(self) -> None:
-        start = jax.tree.map(lambda leaf: np.asarray(leaf, np.float32), self.weights)
-        self._fixed = jax.device_put(jax.tree.map(_single, (self.constants, self.rates, self.decays)))
-        with _COMPILING:
-            self._program = _program(self.objective, self.algorithm)
-        self._state: Tree = _State(start, start, _initial(self.algorithm, start))
+        self._shapes = _Shapes.of(jax.tree.map(_single, self.weights))
+        start, rates, decays = map(self._shapes.join, (self.weights, self.rates, self.decays))
+        self._fixed = jax.device_put((jax.tree.map(_single, self.constants), rates, decays))
+        self._state = _State(start, start, _initial(self.algorithm, len(start)))
         self.steps = 0
 
     def advance(self, batches: Batches, steps: int, schedule: Callable[[Floats], Floats]) -> None:
@@ -68,23 +102,18 @@ class Descent:
         numbers = self.steps + np.arange(max(len(x), 64))
         count = min(count, len(numbers))
         pace = np.stack([schedule(numbers), np.minimum(self.memory, numbers / (numbers + 4))], axis=1)
-        arguments = (
-            self._state,
-            self._fixed,
-            x,
-            targets,
-            pace.astype(np.float32),
-            np.int32([self.steps, count]),
-        )
+        span = np.array([self.steps, count], np.int32)
+        arguments = (self._state, self._fixed, x, targets, pace.astype(np.float32), span)
         if self.steps == 0:
-            with _COMPILING:  # else each thread would compile its own copy
-                self._program = _compiled(self._program, *_signature(arguments))
+            key = (self.objective, self.algorithm, self._shapes, _Shapes.of(arguments))
+            with _compiling[key]:  # else each thread would compile its own copy
+                self._program = _compiled(*key)
         self._state = jax.block_until_ready(self._program(*arguments))
         self.steps += count
 
     def result(self) -> Tree:
         """The running average of the weights, in NumPy."""
-        return jax.tree.map(np.array, self._state.average)
+        return self._shapes.split(np.array(self._state.average))
 
 
 def _single(leaf: Any) -> Any:
@@ -92,32 +121,16 @@ def _single(leaf: Any) -> Any:
     return array.astype(np.float32) if array.dtype.kind in "fb" else array
 
 
-def _signature(tree: Tree) -> tuple[Any, tuple[Any, ...]]:
-    leaves, structure = jax.tree.flatten(tree)
-    return structure, tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves)
-
-
-@cache
-def _compiled(program: Any, structure: Any, leaves: tuple[Any, ...]) -> Any:
-    return program.lower(*jax.tree.unflatten(structure, leaves)).compile(OPTIONS)
-
-
-def _initial(algorithm: str, weights: Tree) -> Tree:
+def _initial(algorithm: str, size: int) -> Tree:
+    start, weights = optimizer(algorithm).init, np.zeros(size, np.float32)
     if algorithm in FULL_BATCH:
-        return jax.tree.map(np.asarray, jax.jit(optimizer(algorithm).init)(weights))
-    # These start from zeros, which need no compiled program.
-    return jax.tree.map(
-        lambda leaf: np.zeros(leaf.shape, leaf.dtype), _shapes(algorithm, *_signature(weights))
-    )
+        return jax.tree.map(np.asarray, jax.jit(start)(weights))
+    # The others start from zeros, which need no compiled program.
+    return jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), jax.eval_shape(start, weights))
 
 
-@cache
-def _shapes(algorithm: str, structure: Any, leaves: tuple[Any, ...]) -> Tree:
-    return jax.eval_shape(optimizer(algorithm).init, jax.tree.unflatten(structure, leaves))
-
-
-@cache
-def _program(objective: Objective, algorithm: str) -> Any:
+@lru_cache(maxsize=256)
+def _compiled(objective: Objective, algorithm: str, shapes: _Shapes, arguments: _Shapes) -> Any:
     direction = optimizer(algorithm)
 
     def chunk(state: _State, fixed: Tree, x: Array, targets: Array, pace: Array, span: Array) -> _State:
@@ -131,21 +144,24 @@ def _program(objective: Objective, algorithm: str) -> Any:
             def loss(weights: Tree) -> Array:
                 return objective(weights, constants, at(x), at(targets), span[0] + index)
 
-            value, gradient = jax.value_and_grad(loss)(state.weights)
+            value, slopes = jax.value_and_grad(loss)(shapes.split(state.weights))
+            gradient = jax.lax.optimization_barrier(shapes.join(jax.lax.optimization_barrier(slopes), jnp))
             if algorithm == "lbfgs":  # its line search must not count on frozen weights moving
-                gradient = scaled(gradient, jax.tree.map(jnp.sign, rates))
-            updates, memory = direction.update(
-                gradient, state.optimizer, state.weights, value=value, grad=gradient, value_fn=loss
+                gradient *= jnp.sign(rates)
+            update, memory = direction.update(
+                gradient,
+                state.optimizer,
+                state.weights,
+                value=value,
+                grad=gradient,
+                value_fn=lambda weights: loss(shapes.split(weights)),
             )
             share, keep = at(pace)
-            weights = jax.tree.map(
-                lambda old, update, rate, decay: old - share * (rate * update + decay * old),
-                *(state.weights, updates, rates, decays),
-            )
-            average = jax.tree.map(lambda mean, new: new + keep * (mean - new), state.average, weights)
-            return _State(weights, average, memory)
+            weights = state.weights - share * (rates * update + decays * state.weights)
+            return _State(weights, weights + keep * (state.average - weights), memory)
 
         final: _State = jax.lax.fori_loop(0, span[1], step, state)
         return final
 
-    return jax.jit(chunk)
+    lowered = jax.jit(chunk).lower(*jax.tree.unflatten(arguments.structure, arguments.leaves))
+    return lowered.compile(_CPU_OPTIONS if jax.default_backend() == "cpu" else None)

@@ -40,6 +40,22 @@ def cross_entropy(logits: Array, targets: Array, exclusive: bool) -> Array:
     return jnp.sum((on + off) * jax.nn.softplus(logits) - on * logits) / len(logits)
 
 
+@jax.custom_vjp
+def _product(x: Array, weights: Array) -> Array:
+    return x @ weights
+
+
+def _product_gradients(operands: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
+    """XLA's fast CPU kernel takes no transposed left operand, so the smaller one is transposed beforehand."""
+    x, weights = operands
+    apart = jax.lax.optimization_barrier
+    wide = x.shape[1] > 2 * slope.shape[1]
+    return slope @ weights.T, apart(apart(slope.T) @ x).T if wide else apart(x.T) @ slope
+
+
+_product.defvjp(lambda x, weights: (x @ weights, (x, weights)), _product_gradients)
+
+
 def _uniform(rows: int, cells: Array, seed: Array) -> Array:
     """(rows, cells) in [0, 1), alike where cells are: an integer hash, far cheaper than JAX's generator."""
     starts = jnp.arange(rows, dtype=jnp.uint32)[:, None] * jnp.uint32(len(cells))
@@ -73,7 +89,7 @@ class Classification:
             shake = (_uniform(len(x), jnp.arange(x.shape[1]), seed(0)) - 0.5) * (limits.noise[None] * 12**0.5)
             x = _drop(x, limits.columns, limits.blanking, seed(1)) + shake
         layers = [Layer(layer.weights, layer.biases[None]) for layer in gated(weights, limits.columns)]
-        logits = forward(layers, x, self.activation, self.cascade, jnp, between)
+        logits = forward(layers, x, self.activation, self.cascade, jnp, between, _product)
         loss = cross_entropy(logits, targets, self.exclusive)
         if weights.gates is not None:
             loss += limits.sparsity * jnp.sum(jnp.abs(weights.gates))

@@ -1,8 +1,8 @@
 """The learning algorithms, from Optax. Each gives a direction; the loop applies the rate and the decay."""
 
+from functools import cache
 from typing import Any
 
-import jax
 import optax
 
 FULL_BATCH = ("rprop", "lbfgs")
@@ -22,6 +22,7 @@ def _rprop() -> Any:
     return optax.GradientTransformation(inner.init, update)
 
 
+@cache
 def optimizer(name: str) -> Any:
     """A transformation whose updates are to be subtracted from the weights."""
     match name:
@@ -35,7 +36,3 @@ def optimizer(name: str) -> Any:
             search = optax.scale_by_backtracking_linesearch(20, decrease_factor=0.5, increase_factor=2.0)
             direction = optax.chain(optax.lbfgs(linesearch=search), optax.scale(-1.0))
     return optax.with_extra_args_support(direction)
-
-
-def scaled(tree: Any, factors: Any) -> Any:
-    return jax.tree.map(lambda leaf, factor: leaf * factor, tree, factors)
