@@ -35,8 +35,9 @@ def promises(arguments):
         errors, reviewed, covered, certified = np.array(found).T
         print(
             f"{name}: certified in {certified.sum():.0f} of {len(found)} splits. "
-            f"--max-error {error} broken in {(errors > error).sum()} (5% may be), mean error {errors.mean():.4f}, "
-            f"{reviewed.mean():.1%} reviewed. --coverage {coverage}: mean {covered.mean():.4f} "
+            f"--max-error {error} broken in {(errors > error).sum()} (5% may be), "
+            f"mean error {errors.mean():.4f}, {reviewed.mean():.1%} reviewed. "
+            f"--coverage {coverage}: mean {covered.mean():.4f} "
             f"(standard error {covered.std(ddof=1) / len(found) ** 0.5:.4f})"
         )
 
@@ -98,9 +99,7 @@ def reasons(arguments):
     for name, table in tables.items():
         model = cw.train(table, target="target", effort=arguments.effort, test=0).model
         plain, explained = (min(seconds(model.predict, table, reasons=n) for _ in range(3)) for n in (0, 3))
-        print(
-            f"{name} {table.shape}: {plain:.3f} s plain, {explained:.3f} s with reasons, {explained / plain:.1f}x"
-        )
+        print(f"{name} {table.shape}: {plain:.3f} s plain; with reasons {explained / plain:.1f}x as long")
 
 
 def seconds(function, *arguments, **keywords):

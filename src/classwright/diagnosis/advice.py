@@ -78,7 +78,7 @@ def _probe(sample: Examples, x: Floats, train: Integers, scored: Integers, seed:
     trees.fit(x[train], sample.labels[train])
     probabilities = logistic_probabilities(sample.take(train), sample.values[scored])
     probabilities[:, trees.classes_] += trees.predict_proba(x[scored])
-    return probabilities / 2
+    return np.asarray(probabilities / 2)
 
 
 def advise(

@@ -100,7 +100,8 @@ def _by_column(features: Features, slopes: Floats, ends: tuple[Floats, Floats]) 
     parts = np.split(slopes.T, np.cumsum([len(block.columns) for block in features.blocks]))
     for block, part in zip(features.blocks, parts, strict=False):
         if isinstance(block, Joint):  # a mix of columns hands its slope on to the columns that it mixes
-            block, part = Soft(np.arange(inputs)), block.mix.T @ part
+            part = block.mix.T @ part
+            block = Soft(np.arange(inputs))
         gains = part * (block.expand(now, np) - block.expand(before, np))  # (features, rows)
         cells = block.columns.astype(np.int64)[:, None] * rows + np.arange(rows)
         effects += np.bincount(cells.ravel(), gains.ravel(), len(effects))

@@ -9,6 +9,9 @@ from classwright.model.intervals import Estimate, effective_units, proportion
 from classwright.model.sample import Sample
 
 MOST_CELLS = 3_000_000
+# With few rows these two run high by more than their pulls show: KS, for one, is the widest of many gaps.
+# benchmarks/promises.py measures how often the widened intervals cover.
+_WIDENING = {"auc": 1.0, "average_precision": 1.15, "ks": 1.35}
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def ranking_scores(sample: Sample, positive: int) -> dict[str, Estimate]:
         for name, measure in measures.items():
             value, pull = measure(ranking)
             values[name] += value / len(classes)
-            pulls[name][rows] += pull / len(classes)
+            pulls[name][rows] += _WIDENING[name] * pull / len(classes)
         scarcity += 1 / min(effective_units(weights * side, groups) for side in (inside, ~inside))
     units = len(classes) ** 2 / scarcity
     return {name: proportion(values[name], pulls[name], sample.groups, units) for name in measures}

@@ -151,10 +151,8 @@ def _balanced_accuracy(sample: Sample, right: Flags, classes: Sequence[ClassScor
     pulls = weights * (right - recalls[label])
     units = effective_units(weights, sample.groups)
     found = proportion(float(recalls[totals > 0].mean()), pulls, sample.groups, units)
-    # A recall of 0 or 1 pulls nowhere and yet is uncertain, so its own interval sets a least width.
-    margins = [
-        np.subtract(c.recall_interval, c.recall) for c in classes if c.recall_interval and c.recall in (0, 1)
-    ]
+    # Pulls understate the doubt in a recall near 0 or 1, so the classes' own intervals set a least width.
+    margins = [np.subtract(own.recall_interval, own.recall or 0) for own in classes if own.recall_interval]
     below, above = np.linalg.norm(np.reshape(margins, (-1, 2)), axis=0) / np.count_nonzero(totals)
     low, high = np.clip([min(found.low, found.value - below), max(found.high, found.value + above)], 0, 1)
     return Estimate(found.value, float(low), float(high))
