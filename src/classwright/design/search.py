@@ -12,10 +12,8 @@ from classwright.coding.fitting import Fitted, Layout
 from classwright.design.blend import Blend, blend, stacked
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome, Stop
-from classwright.design.recipes import K
 from classwright.design.trials import Member, Order, Trial, fit_fold, train_member
 from classwright.model.ensemble import Ensemble
-from classwright.model.network import Network
 from classwright.table.examples import Examples
 from classwright.table.splits import Split
 from classwright.training.budget import Budget
@@ -24,6 +22,7 @@ from classwright.training.recipe import Recipe
 from classwright.training.units import run_units, workers
 
 _LEAST_SHARE = 0.07
+_REFIT_VOTES = 2  # against 1 for a member that did not see its validation rows
 
 
 class Search:
@@ -34,6 +33,7 @@ class Search:
         self.trials: dict[Recipe, Trial] = {}
         self.cut_short = self.diverged = False
         self._fitted: dict[Layout, list[Fitted]] = {}
+        self._forward = examples.times is not None
         self._rng = np.random.default_rng(options.seed)
 
     def validate(self, recipes: Sequence[Recipe], folds: int, stage: str, time_share: float) -> None:
@@ -82,54 +82,50 @@ class Search:
         return trials[int(losses.argmin())], float(losses.min() / max(untrained, 1e-9))
 
     def conclude(self, refits: int) -> Outcome:
-        """The ensemble of the validated members, and of `refits` more that train on every row.
-
-        Under a time order the validated ones have not seen the latest rows, so only the others are kept.
-        """
-        trials, forward = self.contenders, self.examples.times is not None
+        """The ensemble of the validated members, and of `refits` more that train on every row."""
+        trials = self.contenders
         mixed = self.blend(trials)
-        counts = _seats(mixed.shares, refits)
-        counts = np.maximum(counts, mixed.shares > 0) if forward else counts
-        orders = [
-            replace(self._order(trial.recipe, -(1 + i) % len(trial.members), None), until=trial.until)
-            for trial, count in zip(trials, counts, strict=True)
-            for i in range(count)
-            if trial.until > 0
-        ]
-        refitted = self._train(orders, "Training on every row", 1.0)
-        members: list[tuple[object, Network]] = []
+        refitted = self._refit(trials, mixed.shares, refits)
+        members = []
         for trial, share, factor in zip(trials, mixed.shares, mixed.temperatures, strict=True):
-            late = [m for m in refitted if m.order.recipe == trial.recipe and not m.run.diverged]
             own = [
-                (m.order.fold, m.networks[-1], K.get("w", 2.0))
-                for m in late
-                if forward or not m.run.cut_short
+                (member.order.fold, member.networks[-1], _REFIT_VOTES)
+                for member in refitted
+                if member.order.recipe == trial.recipe
             ]
-            if not (forward and own):
-                own += [(fold, network, 1.0) for fold, network in enumerate(trial.networks)]
-            total = sum(weight for *_, weight in own)
-            members += [
-                (
-                    (trial.recipe.layout, fold),
-                    replace(
-                        network, temperatures=np.array([factor]), shares=np.array([share * weight / total])
-                    ),
-                )
-                for fold, network, weight in own
-                if share
-            ]
+            if not (self._forward and own):  # else the validated ones have not seen the latest rows
+                own += [(fold, network, 1) for fold, network in enumerate(trial.networks)]
+            each = share / sum(votes for *_, votes in own)
+            for fold, network, votes in own if share else ():
+                voting = replace(network, temperatures=np.array([factor]), shares=np.array([each * votes]))
+                members.append(((trial.recipe.layout, fold), voting))
         held_back = np.full((len(self.examples), self.examples.n_classes), np.nan)
         held_back[self._rows(trials[0])] = mixed.probabilities
         # The mean of a recipe's members errs less than the one member that scored each validation row,
         # so it may be a little surer: the more so, the more of the classes the inputs explain.
         averaged = len(members) > np.count_nonzero(mixed.shares)
-        sharpness = mixed.sharpness * (1 + averaged * K.get("boost", 0.1) * max(0, 1 - self.leader()[1]))
+        sharpness = mixed.sharpness * (1 + averaged * 0.1 * max(0, 1 - self.leader()[1]))
+        ensemble = Ensemble(self.examples.inputs, stacked(members), self.options.scaling, sharpness)
         chosen = [trial for trial, share in zip(trials, mixed.shares, strict=True) if share]
-        return self._outcome(
-            Ensemble(self.examples.inputs, stacked(members), self.options.scaling, sharpness),
-            held_back,
-            chosen,
-        )
+        return self._outcome(ensemble, held_back, chosen)
+
+    def _refit(self, trials: Sequence[Trial], shares: Floats, count: int) -> list[Member]:
+        """Members on every row, for as long as validation chose, dealt to the recipes by their shares.
+
+        They reuse a fold's features, to be stacked with its member. Under a time order those could lack the
+        latest levels, so every recipe gets new features and at least one member.
+        """
+        seats = _seats(shares, count)
+        seats = np.maximum(seats, shares > 0) if self._forward else seats
+        orders = [
+            replace(self._order(trial.recipe, fold, None), until=trial.until)
+            for turn in range(seats.max())
+            for trial, own in zip(trials, seats, strict=True)
+            for fold in [len(self.splits) if self._forward else turn % len(trial.members)]
+            if turn < own and trial.until > 0
+        ]
+        members = self._train(orders, "Training on every row", 1.0)
+        return [m for m in members if not m.run.diverged and (self._forward or not m.run.cut_short)]
 
     def unvalidated(self, recipe: Recipe) -> Outcome:
         """One network on every row, through its whole schedule."""
@@ -172,9 +168,10 @@ class Search:
 
     def _fit(self, layouts: Sequence[Layout]) -> None:
         new = [layout for layout in dict.fromkeys(layouts) if layout not in self._fitted]
-        tasks = [(rows, layout) for layout in new for rows, _ in self.splits]
+        parts = [rows for rows, _ in self.splits] + [np.arange(len(self.examples))] * self._forward
+        tasks = [(rows, layout) for layout in new for rows in parts]
         fitted = iter(run_units(fit_fold, tasks, self.budget, (self.examples,)) if tasks else ())
-        self._fitted |= {layout: [next(fitted) for _ in self.splits] for layout in new}
+        self._fitted |= {layout: [next(fitted) for _ in parts] for layout in new}
 
     def _order(self, recipe: Recipe, fold: int, validation: Integers | None) -> Order:
         fitted = self._fitted[recipe.layout]

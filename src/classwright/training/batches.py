@@ -47,6 +47,9 @@ class Matrix:
             out[start : start + size, : lines.shape[1]] = lines
         return out
 
+    def take(self, places: Integers) -> Floats:
+        return self.fill(places, np.zeros((len(places), self.width), np.float32))
+
     def map(self, function: Callable[[Floats], Floats], every: int = 1) -> Floats:
         """`function` over all the lines, or over one in `every`, a chunk at a time."""
         places = np.arange(0, len(self), every)
