@@ -40,7 +40,7 @@ class Results:
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
-    table: str  # its name or path; the report leaves the folder out
+    table: str  # a file's name without its folder
     rows: int  # data rows read
     schema: Schema
     ensemble: Ensemble

@@ -42,6 +42,14 @@ def test_each_unit_of_a_cascade_is_fed_by_all_before_it(trained):
     assert links(drawing) == 4 + 5 + 6
 
 
+def test_a_network_that_lost_every_column_is_its_output_alone(trained):
+    network = trained.facts.ensemble.networks[0]
+    features = network.features.select(np.zeros(len(network.features.columns), bool))
+    network = replace(network, features=features, layers=(Layer(np.ones((1, 0, 1)), np.ones((1, 1, 1))),))
+    drawing = draw(replace(trained.facts.ensemble, networks=(network,)), ["bad", "good"])
+    assert (drawing.inputs, drawing.outputs, links(drawing)) == ([], ["bad or good"], 0)
+
+
 def test_a_long_cascade_shows_its_first_units(trained):
     drawing = draw(rebuilt(trained, [(depth, 1) for depth in range(40)], cascade=True), ["bad", "good"])
     assert len(drawing.layers) == MOST_LAYERS + 2

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 from classwright.design.outcome import Curve, Stop
+from classwright.diagnosis.advice import Advice, LearningCurve
 from classwright.diagnosis.report import tables
 from classwright.diagnosis.report.page import fragment, page
 from classwright.diagnosis.verdict import verdict
+from classwright.model.intervals import Estimate
 from classwright.model.rule import Rule
 from classwright.model.sample import Sample
 from classwright.workflow.testing import results
@@ -85,14 +87,25 @@ def test_rows_of_one_class_have_no_ranking_curves(trained, many_loans):
 
 
 @pytest.mark.parametrize("method", ["auto", "grow", "cascade", "prune", "compact"])
-def test_a_path_is_drawn_even_with_no_validation_rows(trained, method):
+def test_a_path_is_shown_even_with_no_validation_rows(trained, method):
     path = tuple(Stop(f"step {n}", 10**n, 1 / n, np.nan, 0.1 / n, np.nan, chosen=n == 3) for n in (1, 2, 3))
     outcome = replace(
         trained.facts.outcome, method=method, path=path, curves=(Curve("", (1, 2), (0.7, np.inf), ()),)
     )
     markup = page(replace(trained.facts, outcome=outcome, results=None, validation=None))
-    assert "Error against size" in markup
+    assert ("The search" if method == "auto" else "Error against size") in markup
     assert not re.search(r"\b(nan|inf|None)\b", markup)
+
+
+def test_advice_comes_with_its_learning_curve(trained):
+    curve = LearningCurve((100, 200, 400), (0.6, 0.5, 0.4), (0.3, 0.2, 0.1), Estimate(0.2, 0.1, 0.3), False)
+    facts = replace(trained.facts, advice=(Advice("more_rows", "Get more."),), learning_curve=curve)
+    assert re.search("Advice Get more.* Learning curve", text_of(page(facts)))
+
+
+def test_costs_are_set_out_by_true_and_decided_class(trained):
+    facts = replace(trained.facts, rule=Rule(positive=0, costs=np.array([[0, 5.0], [1, 0]])))
+    assert "and 'good' is decided bad 0 5 good 1 0" in text_of(page(facts))
 
 
 def test_many_classes_list_their_commonest_mistakes_in_place_of_a_matrix(trained, many_loans):

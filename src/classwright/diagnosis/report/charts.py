@@ -99,7 +99,7 @@ def _review(results: Results) -> Plot:
     )
 
 
-def training_plot(members: Sequence[Curve]) -> Plot:
+def training_plot(members: Sequence[Curve], staged: bool) -> Plot:
     shown = members[:MOST_MEMBERS]
     weight = " thin" if len(shown) > 2 else ""
     lines = [Line(curve.passes, curve.training, "training", "hue0" + weight) for curve in shown]
@@ -111,6 +111,7 @@ def training_plot(members: Sequence[Curve]) -> Plot:
     return Plot(
         "Training curves",
         (f"The lines are those of {len(shown)} networks. " if len(shown) > 1 else "")
+        + ("A jump is a change of shape, or a fresh start. " if staged else "")
         + "Where validation loss rises while training loss falls, a network is memorising.",
         axis("Passes over the training rows", np.hstack([0, *(line.x for line in lines)])),
         axis("Log-loss", np.hstack([line.y for line in lines])),
@@ -118,11 +119,11 @@ def training_plot(members: Sequence[Curve]) -> Plot:
     )
 
 
-def path_plots(path: Sequence[Stop], connected: bool) -> list[Plot]:
-    """Error and loss against size. Growth and pruning follow a connected path; a search does not."""
+def path_plots(path: Sequence[Stop]) -> list[Plot]:
+    """Loss and error along a growth or a pruning."""
     sizes = [stop.weights for stop in path]
     chosen = [place for place, stop in enumerate(path) if stop.chosen]
-    style = ("dots" if len(path) <= 30 else "") if connected else "dots loose"
+    style = "dots" if len(path) <= 30 else ""
 
     def plot(title: str, caption: str, training: list[float], validation: list[float]) -> Plot:
         lines = [

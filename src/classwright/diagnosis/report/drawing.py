@@ -26,7 +26,7 @@ class Drawing:
 
     @property
     def height(self) -> int:
-        return max(6, 1 + max(map(len, self.layers))) * 22
+        return 22 * max(6, len(self.layers), 1 + max(map(len, self.layers)))
 
 
 def draw(ensemble: Ensemble, classes: Sequence[str], leading: Sequence[int] = ()) -> Drawing:
@@ -68,10 +68,8 @@ def _nodes(sizes: Sequence[int], cascade: bool) -> list[list[Point]]:
         across = depth / (len(sizes) - 1)
         shown = min(size, MOST_NODES)
         heights = (np.arange(shown) + 0.5) / max(shown + (size > shown), 1)  # a last place says how many more
-        if cascade and 0 < across < 1 and size == 1:
-            heights = (
-                0.6 * (heights - 0.5) + 0.04 + 1.2 * (across - 0.5) ** 2
-            )  # an arch, clear of the direct links
+        if cascade and 0 < across < 1 and size == 1:  # on an arch, so that the links among them stay apart
+            heights = np.array([0.04 + 1.84 * (across - 0.5) ** 2])
         layers.append([(round(100 * across, 1), round(100 * float(height), 1)) for height in heights])
     return layers
 
@@ -82,6 +80,8 @@ def _shades(strengths: Floats) -> Integers:
 
 
 def _output_names(network: Network, classes: Sequence[str]) -> list[str]:
-    if network.code.exclusive or network.code.outputs == 1:
-        return [classes[on] for on in network.code.matrix.argmax(axis=0)]
+    if network.code.outputs == 1:
+        return [" or ".join(classes)]
+    if network.code.exclusive:
+        return list(classes)
     return [f"output {number + 1}" for number in range(network.code.outputs)]

@@ -1,7 +1,6 @@
 """The facts as HTML. Everything that a template prints is escaped, so that users' text stays text."""
 
 from functools import cache
-from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -23,10 +22,7 @@ def fragment(facts: Facts) -> str:
         "training.html" if isinstance(facts, Training) else "evaluation.html"
     )
     target = facts.schema.target
-    table = PurePath(facts.table).name
-    return template.render(
-        facts=facts, table=table, results=facts.results, target=target, classes=target.names
-    )
+    return template.render(facts=facts, results=facts.results, target=target, classes=target.names)
 
 
 def _visible(value: object) -> object:
