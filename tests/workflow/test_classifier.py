@@ -74,6 +74,15 @@ def test_pandas_comes_back_with_its_index_and_types(careful, table):
     assert predictions["plausible"].tolist() == careful.predict(table)["plausible"].to_list()
 
 
+def test_a_long_frame_of_pandas_categories_is_read_as_its_text(monkeypatch):
+    table = make_orders(1501, seed=2).with_columns(pl.col("shop").replace("Web", ""))
+    expected = probabilities(orders_model().predict(table))
+    frame = table.to_pandas().astype({"town": "category"})
+    frame["shop"] = pd.Categorical(frame["shop"], ["unused", "=phone", "", "Zürich"])
+    monkeypatch.setattr(reading, "BATCH_CELLS", 3500)
+    np.testing.assert_allclose(orders_model().predict(frame)[CLASSES], expected, atol=1e-5)
+
+
 def test_a_kept_column_is_never_overwritten(table):
     table = table.with_columns(prediction=1, prediction_2=2, p_low=3)
     predictions = orders_model().predict(table, keep=["prediction", "prediction_2", "p_low"])

@@ -68,6 +68,15 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def distinct(cells: pl.Series) -> tuple[list[str], Integers]:
     """The different cells as text, and each row's index among them. An empty cell is ""."""
+    if (
+        isinstance(cells.dtype, pl.Enum) and len(cells) >= _FEW_ROWS
+    ):  # its codes save hashing each cell's text
+        present = cells.unique(maintain_order=True)
+        levels, places = distinct(as_text(present))
+        blank = len(cells.dtype.categories)
+        by_code = np.zeros(blank + 1, np.intp)
+        by_code[present.to_physical().cast(pl.Int64).fill_null(blank).to_numpy()] = places
+        return levels, by_code.take(cells.to_physical().cast(pl.Int64).fill_null(blank).to_numpy())
     cells = as_text(cells)
     if len(cells) < _FEW_ROWS:
         seen: dict[str, int] = {}

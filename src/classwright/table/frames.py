@@ -81,7 +81,10 @@ def _pandas_series(cells: Any) -> pl.Series:
         return pl.Series(pl.from_pandas(cells))
     if dtype.name == "category":
         codes = pl.Series(cells.cat.codes.to_numpy()).cast(pl.UInt32, strict=False)
-        return _pandas_series(dtype.categories.to_series()).gather(codes)
+        levels = _pandas_series(dtype.categories.to_series())
+        if levels.dtype == pl.String:
+            levels = levels.cast(pl.Enum(levels.drop_nulls().unique(maintain_order=True)))
+        return levels.gather(codes)
     if getattr(dtype, "tz", None) is not None:
         return _array_series(cells.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):

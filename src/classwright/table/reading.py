@@ -55,11 +55,15 @@ def read_table(source: Any, options: ReadOptions = AS_FOUND, expected: Sequence[
 def read_batches(
     source: Any, options: ReadOptions = AS_FOUND, expected: Sequence[str] = (), whole: bool = False
 ) -> Iterator[Table]:
-    """At least one batch. Delimited text comes in constant memory, and so does Parquet unless `whole`."""
+    """At least one batch. Delimited text comes in constant memory, as do Parquet and frames unless `whole`."""
     if isinstance(source, Table):
         yield source
     elif not isinstance(source, str | os.PathLike):
-        yield replace(frame_table(source), options=options)
+        table = replace(frame_table(source), options=options)
+        batches = 1 if whole else max(1, len(table) * table.frame.width // BATCH_CELLS)
+        size = max(1, -(-len(table) // batches))
+        for start in range(0, max(1, len(table)), size):
+            yield table.slice(start, size)
     else:
         path = Path(source).expanduser()
         for file in folder_files(path) if str(source) and os.path.isdir(path) else [path]:
