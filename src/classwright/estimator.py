@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -107,7 +108,9 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         examples = _structured(replace(table.examples, weights=weights), groups, time)
 
         plain = asked.method == "fixed" and asked.epochs is not None
-        budget = Budget(options.get("jobs", 1), started + options.get("time_limit", np.inf))
+        budget = Budget(
+            options.get("jobs") or effective_n_jobs(None), started + options.get("time_limit", np.inf)
+        )
         outcome = design(examples if plain else tie_copies(examples), asked, budget, validate=not plain)
         ensemble = outcome.ensemble
         summary = {

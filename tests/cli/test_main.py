@@ -53,7 +53,9 @@ def test_each_command_prints_text_or_one_json_object(cli, folder):
         assert (status, err) == (0, "") and key in json.loads(out)
         status, out, err = cli(*command)
         assert (status, err) == (0, "") and 3 < len(out.splitlines()) < 50
-    assert "Certified on 600" in cli("show", "m2")[1] and "No row of the table" in cli("show", "m2")[1]
+    assert all(
+        words in cli("show", "m2")[1] for words in ("Certified", "600 held-back", "No row of the table")
+    )
     assert (folder / "t.html").stat().st_size and (folder / "e.html").stat().st_size
 
 
@@ -63,6 +65,7 @@ def test_each_command_prints_text_or_one_json_object(cli, folder):
         ("train absent.csv --target status -o old.model", "absent.csv"),
         ("train loans.csv --target Statsu -o old.model", "status"),
         ("train loans.csv -o old.model", "--target"),
+        ("train loans.csv --target status", "-o"),
         ("train loans.csv --target income -o old.model", "continuous"),
         ("train loans.csv --target status -o no/such/folder", "no folder"),
         ("train loans.csv --target status -o loans.csv", "would replace"),

@@ -8,7 +8,16 @@ from classwright import InputError, NeuralClassifier
 from classwright.design.options import DesignOptions
 from classwright.model.promises import RuleRequest
 from classwright.table.options import ColumnOptions, ReadOptions
-from classwright.workflow.options import DESIGN, OPTIONS, TRAIN, accept, by_name
+from classwright.workflow.options import (
+    CHANGE_RULE,
+    COMPARE,
+    DESIGN,
+    EVALUATE,
+    PREDICTING,
+    TRAIN,
+    accept,
+    by_name,
+)
 
 
 @pytest.mark.parametrize(
@@ -60,4 +69,9 @@ def test_every_setting_can_be_reached():
 
 def test_the_reference_names_every_option():
     reference = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
-    assert [option.flag for option in OPTIONS.values() if f"`{option.flag}" not in reference] == []
+    options = [
+        option
+        for command in (TRAIN, COMPARE, EVALUATE, CHANGE_RULE, PREDICTING)
+        for option in by_name(command).values()
+    ]
+    assert [option.flag for option in options if f"`{option.flag}" not in reference] == []

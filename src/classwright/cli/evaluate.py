@@ -2,7 +2,7 @@
 
 import argparse
 
-from classwright.cli.arguments import add_json, add_model, add_report, add_sections, add_table, given
+from classwright.cli.arguments import add_json, add_model, add_sections, add_table, given
 from classwright.cli.output import emit
 from classwright.files import check_output
 from classwright.workflow.options import EVALUATE
@@ -11,7 +11,7 @@ from classwright.workflow.options import EVALUATE
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_table(parser)
-    add_report(parser)
+    parser.add_argument("--report", metavar="FILE.html", help="also write a report to hand to a reviewer")
     add_json(parser)
     add_sections(parser, EVALUATE)
 

@@ -62,12 +62,11 @@ def run_comparison(
     budget = budget_for(options, started, progress)
     table = read_for_training(source, options)
     examples = tie_copies(table.examples)
-    examples = arrange(
-        examples, split_for_test(examples, options.get("test", TEST_SHARE), base.seed)
-    ).training
+    parts = arrange(examples, split_for_test(examples, options.get("test", TEST_SHARE), base.seed))
+    examples = parts.training
     splits = _splits(examples, base.seed)
 
-    alternatives, notes = _alternatives(vary), list(table.notes)
+    alternatives, notes = _alternatives(vary), [_on_the_test(len(parts.test)), *table.notes]
     if vary == "coding" and examples.n_classes == 2:
         alternatives = {"auto": "auto"}
         notes.append("Two classes take one output under every coding, so there is nothing to choose between.")
@@ -85,6 +84,12 @@ def run_comparison(
     rows = _ranked(entries, positive_class(table.schema.target))
     summary = {"rows": table.n_rows, "vary": vary, "folds": len(splits), "alternatives": rows, "notes": notes}
     return Answer(summary, _text(summary))
+
+
+def _on_the_test(rows: int) -> str:
+    if rows:
+        return f"The test part ({counted(rows, 'row')}) was not looked at."
+    return "There is no test part, so a later score of the winner on this table will run a little high."
 
 
 def _alternatives(vary: str) -> dict[str, Any]:
@@ -164,7 +169,7 @@ def _text(summary: Mapping[str, Any]) -> str:
     smallest = min((row for row in rows if row["standing"] != "worse"), key=lambda row: row["weights"])
     notes = [
         f"The smallest that is not measurably worse than the best (95% interval) is {smallest['name']}.",
-        "Seconds are for one fit, and include compiling. No row of the test part was used.",
+        "Seconds are for one fit, and include compiling.",
         *summary["notes"],
     ]
     scored = counted(rows[0]["rows"], "held-back row")

@@ -60,6 +60,7 @@ class Option:
     kind: Kind
     help: str
     repeats: bool = False
+    short: tuple[str, ...] = ()
 
     @property
     def flag(self) -> str:
@@ -114,8 +115,12 @@ TEST = (Option("test", "SHARE", SHARE, "share of rows held back for the test (0.
 TESTING = (
     Option("test_table", "FILE", ANYTHING, "test on this table, and train on all of the other"),
     Option("refit", "", SWITCH, "after the test, train again on every row"),
-    Option("predictions", "FILE", PATH, "write each row's part, class and held-back probabilities"),
     Option("require", "GOAL", NAME, "such as 'accuracy>=0.95'; exit with 3 if it is not met", repeats=True),
+)
+WRITING = (
+    Option("output", "MODEL", PATH, "the model file to write", short=("-o",)),
+    Option("report", "FILE.html", PATH, "also write a report to hand to a reviewer"),
+    Option("predictions", "FILE", PATH, "also write each row's part, class and held-back probabilities"),
 )
 DESIGN = (
     _choice("method", "how to arrive at a network (auto: search and ensemble)"),
@@ -158,7 +163,14 @@ VARYING = (
 
 # The options of each command, under the headings of its help.
 CHECK = {"columns": COLUMNS, "splitting": SPLITTING, "reading": READING}
-TRAIN = CHECK | {"testing": TEST + TESTING, "network": DESIGN, "decision rule": RULE, "budget": BUDGET}
+TRAIN = {
+    "writing": WRITING,
+    **CHECK,
+    "testing": TEST + TESTING,
+    "network": DESIGN,
+    "decision rule": RULE,
+    "budget": BUDGET,
+}
 COMPARE = {"comparing": VARYING + TEST, **CHECK, "network": DESIGN, "budget": BUDGET}
 EVALUATE = {"subgroups": SUBGROUPS, "reading": READING}
 CHANGE_RULE = {"decision rule": RULE + CALIBRATING, "reading": READING}
@@ -169,9 +181,6 @@ Options: TypeAlias = tuple[Option, ...] | Mapping[str, tuple[Option, ...]]
 def by_name(options: Options) -> dict[str, Option]:
     sections = options.values() if isinstance(options, Mapping) else [options]
     return {option.name: option for section in sections for option in section}
-
-
-OPTIONS = by_name(TRAIN) | by_name(CHANGE_RULE) | by_name(VARYING + SUBGROUPS + PREDICTING)
 
 
 def accept(keywords: Mapping[str, Any], options: Options) -> dict[str, Any]:

@@ -12,7 +12,13 @@ from classwright.arrays import Floats
 from classwright.table.copies import fingerprints
 
 LIBRARIES = ("classwright", "jax", "optax", "numpy", "polars", "scikit-learn")
-WITHOUT_EFFECT = ("jobs", "cluster", "predictions")  # the model is the same whatever they are
+WITHOUT_EFFECT = (
+    "jobs",
+    "cluster",
+    "output",
+    "report",
+    "predictions",
+)  # the model is the same whatever they are
 TABLES = ("costs", "test_table")
 
 

@@ -28,6 +28,14 @@ from classwright.workflow.layout import bullets, grid, section, sections
 MOST_LISTED = 8
 MOST_COLUMNS = 60
 SAID_ELSEWHERE = ("id", "text", "constant", "unlabelled")  # among the columns left out, or the notes
+SCORED = {
+    "test part": "Test scores on {}",
+    "test table": "Test scores on {} of the test table",
+    "cross-validation": "Test scores on {}, by cross-validation",
+    "validation": "Validation scores on {}, which were used for choosing",
+    "training": "Scores on {}, trained-on ones among them",
+    "table": "Scores on {}",
+}
 
 
 def checking(table: Learned, audit: Audit) -> str:
@@ -35,7 +43,7 @@ def checking(table: Learned, audit: Audit) -> str:
     columns: list[Sequence[object]] = [("Column", "Role", "Missing", "Levels")]
     for column in schema.columns[:MOST_COLUMNS]:
         missing = table.missing.get(column.name)
-        levels = listing([shortened(level, 16) for level in column.levels], 3)
+        levels = listing([shortened(level, 20) for level in column.levels], 3)
         columns.append((column.name, column.role, f"{missing:,}" if missing else "", levels))
     more = len(schema.columns) - MOST_COLUMNS
     counts = np.bincount(table.examples.labels).tolist()
@@ -177,8 +185,8 @@ def _network(network: Mapping[str, Any]) -> str:
         layers = f"{sum(hidden):,} hidden units in {len(hidden)} layers"
     return (
         f"Method {network['method']}: {counted(network['members'], 'network')}, {layers}, "
-        f"{counted(network['outputs'], 'output')} ({network['coding']}), {counted(network['weights'], 'weight')}, "
-        f"{counted(len(network['inputs']), 'column')} in use."
+        f"{counted(network['outputs'], 'output')} ({network['coding']}), "
+        f"{counted(network['weights'], 'weight')}, {counted(len(network['inputs']), 'column')} in use."
     )
 
 
@@ -214,9 +222,7 @@ def _scores(results: Results | None, target: Target) -> str:
             )
         )
     heading = ("", "Network", "95% interval", "Logistic regression" if baseline else "", "Majority class")
-    titles = {"validation": "Validation scores, which were used for choosing", "table": "Scores"}
-    title = titles.get(results.basis, f"Scores ({results.basis})")
-    return section(f"{title}, {counted(scores.rows, 'row')}", grid([heading, *rows]))
+    return section(SCORED[results.basis].format(counted(scores.rows, "row")), grid([heading, *rows]))
 
 
 def _confusion(confusion: Floats, target: Target) -> str:
@@ -231,7 +237,7 @@ def _rule(rule: Rule, target: Target, results: Results | None) -> str:
     if rule.threshold is None and rule.costs is None and not rule.promises:
         return ""
     measured = _consequences(results.consequences) if results and results.consequences else []
-    scored = [f"On the scored rows. {'; '.join(measured)}."] if measured else []
+    scored = [f"On the scored rows, {'; '.join(measured).lower()}."] if measured else []
     return section("Decision rule", bullets([*rule.describe(target.names), *scored]))
 
 

@@ -1,6 +1,6 @@
 """`train`: audit, split, design, train, test and diagnose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from classwright.arrays import Floats, Integers
 from classwright.design.outcome import Outcome
 from classwright.diagnosis.advice import advise, learning_curve
-from classwright.diagnosis.audit.findings import Finding, worst_first
+from classwright.diagnosis.audit.findings import SERIOUS, Finding, worst_first
 from classwright.diagnosis.baseline import logistic_probabilities
 from classwright.diagnosis.effects import effect_curves
 from classwright.diagnosis.facts import Basis, Results, Training
@@ -28,7 +28,7 @@ from classwright.workflow import provenance, summaries, text
 from classwright.workflow.assembling import assemble
 from classwright.workflow.fitting import CONSTRUCTED, fit, scores_under
 from classwright.workflow.held_back import held_back_table
-from classwright.workflow.options import TRAIN, accept
+from classwright.workflow.options import TRAIN, WRITING, accept
 from classwright.workflow.pacing import Progress, budget_for, step
 from classwright.workflow.planning import Plan, plan
 from classwright.workflow.results import Result, plain
@@ -58,16 +58,22 @@ def train(table: Any, target: str, **options: Any) -> Result:
 
 
 def run_training(
-    source: Any, keywords: Mapping[str, Any], started: float | None = None, progress: Progress | None = None
+    source: Any,
+    keywords: Mapping[str, Any],
+    started: float | None = None,
+    progress: Progress | None = None,
+    tell: Callable[[str], None] | None = None,
 ) -> Result:
+    """`tell` hears of a serious finding at once, while it is still worth stopping for."""
     options = accept(keywords, TRAIN)
     if "target" not in options:
         raise InputError("Name the column that holds the classes with --target.")
-    if "predictions" in options:
-        check_output(options["predictions"], [source, options.get("test_table"), options.get("costs")])
-        check_format(options["predictions"])
+    _check_outputs(source, options)
     budget = budget_for(options, started, progress)
     planned = plan(source, options, budget)
+    for finding in planned.audit.findings:
+        if tell is not None and finding.kind in SERIOUS:
+            tell(f"Warning: {finding.message}")
     tested, final, trials, logistic = _fit_and_test(planned, bool(options.get("refit")), budget)
 
     budget.report("Diagnosing", 1)
@@ -78,10 +84,24 @@ def run_training(
     marks = fingerprint(parts.everything.values, ensemble.used, final.rows)
     stored = plain(summaries.stored(summary)) | {"time_order": parts.everything.times is not None}
     model = assemble(facts.schema, final.examples, ensemble, final.rule, final.backing, marks, stored)
+    result = Result(summary, text.training(facts, summary["requirements_met"]), facts, model)
+    if "output" in options:
+        result.model.save(options["output"])
+    if "report" in options:
+        result.report(options["report"])
     if "predictions" in options:
         frame = held_back_table(planned, tested.outcome.held_back, tested.backing, trials, tested.rule)
         write_table([frame], options["predictions"])
-    return Result(summary, text.training(facts, summary["requirements_met"]), facts, model)
+    return result
+
+
+def _check_outputs(source: Any, options: Mapping[str, Any]) -> None:
+    taken = [source, options.get("test_table"), options.get("costs")]
+    for path in (options[option.name] for option in WRITING if option.name in options):
+        check_output(path, taken)
+        taken.append(path)
+    if "predictions" in options:
+        check_format(options["predictions"])
 
 
 def _fit_and_test(
