@@ -48,6 +48,7 @@ def test_the_command_writes_a_graph_that_names_its_classes(tmp_path, cli):
     assert status == 0
     assert json.loads(out)["inputs"]["shop"] == "string"
     assert (session.get_outputs()[0].name, theirs.shape) == ("probabilities", (1, 4))
+    assert session.get_outputs()[0].shape == ["N", 4]
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(orders_model().classes)
 
 

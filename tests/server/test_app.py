@@ -13,6 +13,8 @@ from contextlib import contextmanager
 import httpx
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from classwright.server.description import MAX_BYTES, MAX_ROWS
 from tests.models import make_orders, orders_model
@@ -91,6 +93,14 @@ def test_a_bad_request_is_refused_naming_the_field(client, body, status, cause):
     response = client.post("/predict", content=json.dumps(body) if isinstance(body, dict) else body)
     assert response.status_code == status
     assert re.search(cause, response.json()["detail"])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(cell=st.none() | st.booleans() | st.integers(-(10**400), 10**400) | st.floats() | st.text())
+def test_any_plain_value_in_any_column_gets_probabilities(client, cell):
+    response = client.post("/predict", content=json.dumps({"rows": [dict.fromkeys(ROWS[0], cell)]}))
+    (prediction,) = response.json()["predictions"]
+    assert sum(prediction[f"p_{label}"] for label in orders_model().classes) == pytest.approx(1)
 
 
 def test_the_description_has_the_models_own_columns(client):

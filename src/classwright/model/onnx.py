@@ -61,6 +61,8 @@ def trace_graph(model: Model) -> bytes:
     _rename(proto.graph, dict(zip(stand_ins, (column.name for column in columns), strict=True)))
     proto.producer_name, proto.producer_version = "classwright", __version__
     target = model.schema.target
+    rows, classes = proto.graph.output[0].type.tensor_type.shape.dim
+    rows.dim_param, classes.dim_value = "N", len(target.classes)
     for key, value in {"classes": target.classes, "rule": model.rule.summary(target.names)}.items():
         proto.metadata_props.add(key=key, value=json.dumps(value))
     return bytes(proto.SerializeToString())

@@ -62,7 +62,7 @@ class _Recorded(NDArrayOperatorsMixin):
         self.steps.append(partial(ufunc, *arrays, out=result))
         return _Recorded(self.steps, result)
 
-    def __getitem__(self, index: Any) -> "_Recorded":
+    def __getitem__(self, index: Any) -> Any:
         return _recorded(self.steps, np.ndarray.__getitem__, self, index)
 
 

@@ -68,9 +68,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def distinct(cells: pl.Series) -> tuple[list[str], Integers]:
     """The different cells as text, and each row's index among them. An empty cell is ""."""
-    if (
-        isinstance(cells.dtype, pl.Enum) and len(cells) >= _FEW_ROWS
-    ):  # its codes save hashing each cell's text
+    if isinstance(cells.dtype, pl.Enum) and len(cells) >= _FEW_ROWS:  # its codes save hashing the text
         present = cells.unique(maintain_order=True)
         levels, places = distinct(as_text(present))
         blank = len(cells.dtype.categories)
