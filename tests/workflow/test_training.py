@@ -55,9 +55,7 @@ def test_the_text_and_the_report_give_the_same_verdict(trained, tmp_path):
     headline = trained["verdict"][0]
     assert headline in repr(trained) and headline in html.unescape(trained._repr_html_())
     assert headline in html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert all(
-        words in repr(trained) for words in ("Logistic regression", "Majority class", "Left out 'loan_id'")
-    )
+    assert all(words in repr(trained) for words in ("Logistic", "Majority class", "Left out 'loan_id'"))
 
 
 def test_the_classes_of_test_rows_change_nothing_but_the_test(many_loans, tmp_path):
@@ -106,6 +104,18 @@ def test_a_small_table_is_cross_validated_and_then_trains_on_every_row(run, loan
     assert [len(examples) for examples, _, _ in designs] == [600, *[480] * 5]
     for fold, (examples, _, _) in enumerate(designs[1:], 1):
         assert not incomes(examples) & set(loans["income"].filter(rows["fold"] == fold))
+
+
+def test_each_outer_fold_is_decided_by_a_rule_that_never_met_its_classes(run, loans):
+    """With the classes of the last fold turned, the saved model's rule moves and that fold's does not."""
+    options = {"time": "@row", "min_recall": 0.5, "positive": "bad"}
+    first, rows = run(loans, **options)
+    last = (rows["fold"] == 5).fill_null(False)
+    turned = pl.when(last).then(pl.col("status").replace({"bad": "good", "good": "bad"})).otherwise("status")
+    second, other = run(loans.with_columns(turned), **options)
+    assert first["rule"]["threshold"] != second["rule"]["threshold"]
+    assert rows["prediction"].equals(other["prediction"])
+    assert (rows["class"] == rows["prediction"]).mean() == pytest.approx(first["test"]["accuracy"])
 
 
 def test_without_a_test_part_the_scores_are_labelled_as_validation(run, loans):

@@ -12,6 +12,7 @@ from classwright.design.options import CHOICES, DesignOptions
 from classwright.diagnosis.wording import counted, score_text
 from classwright.errors import InputError
 from classwright.model.comparison import compare as compare_samples
+from classwright.model.rule import Rule
 from classwright.model.sample import Sample
 from classwright.model.scores import score
 from classwright.table.copies import tie_copies
@@ -115,7 +116,7 @@ def _entry(
         outcome = design(examples.take(fold), options, step(budget, done, len(splits)))
         seconds += time.perf_counter() - began
         cut_short |= outcome.cut_short
-        trials.append(Trial.of(outcome.ensemble, held, examples.take(held)))
+        trials.append(Trial.of(outcome.ensemble, Rule(), held, examples.take(held)))
     weights = round(sum(trial.ensemble.weights for trial in trials) / len(trials))
     return Entry(
         name, pooled(examples, trials), weights, trials[0].ensemble.outputs, seconds / len(trials), cut_short

@@ -23,30 +23,32 @@ def held_back_table(
     table, parts, target = plan.table, plan.parts, plan.table.schema.target
     n_rows = table.n_rows + len(parts.everything) - len(table.rows)
     place = np.concatenate([table.rows, np.arange(table.n_rows, n_rows)])[parts.origin]
-    part, fold, labels = np.zeros(n_rows, np.int8), np.full(n_rows, -1), np.full(n_rows, -1)
+    part = np.zeros(n_rows, np.int8)
+    fold, labels, decided = np.full((3, n_rows), -1)
     probabilities = np.full((n_rows, len(target.classes)), np.nan)
 
-    def fill(rows: Integers, name: str, held_back: Floats | float) -> None:
-        part[place[rows]], probabilities[place[rows]] = PARTS.index(name), held_back
+    def fill(rows: Integers, name: str, held_back: Floats, by: Rule = rule) -> None:
+        at = place[rows]
+        part[at], probabilities[at], decided[at] = PARTS.index(name), held_back, by.decide(held_back)
 
     labels[place] = parts.everything.labels
     validated = np.flatnonzero(~np.isnan(validation[:, 0]))
-    fill(np.arange(len(place)), "unused", np.nan)
-    fill(np.arange(len(parts.training)), "training", np.nan)
+    part[place] = PARTS.index("unused")
+    part[place[: len(parts.training)]] = PARTS.index("training")
     fill(validated, "validation", validation[validated])
     if len(parts.reserved):
         fill(len(parts.training) + np.arange(len(parts.reserved)), "reserved", backing.probabilities)
     for number, trial in enumerate(trials, 1):
-        fill(trial.rows, "test", trial.probabilities)
+        fill(trial.rows, "test", trial.probabilities, trial.rule)
         fold[place[trial.rows]] = number
 
-    decided = np.where(np.isnan(probabilities[:, 0]), -1, rule.decide(np.nan_to_num(probabilities)))
+    classes = label_series(target, np.arange(len(target.classes)))
     columns = {
         "row": pl.Series(np.concatenate([np.arange(table.n_rows), np.arange(n_rows - table.n_rows)]) + 1),
         "part": pl.Series(PARTS).gather(part),
         **({"fold": _blank_below_zero(fold)} if plan.cross_validate else {}),
-        "class": label_series(target, np.arange(len(target.classes))).gather(_blank_below_zero(labels)),
-        "prediction": label_series(target, np.arange(len(target.classes))).gather(_blank_below_zero(decided)),
+        "class": classes.gather(_blank_below_zero(labels)),
+        "prediction": classes.gather(_blank_below_zero(decided)),
         **{
             f"p_{name}": pl.Series(p, nan_to_null=True)
             for name, p in zip(target.names, probabilities.T, strict=True)

@@ -51,7 +51,9 @@ def split_for_test(examples: Examples, share: float, seed: int) -> Split:
 def with_reserve(examples: Examples, split: Split, request: RuleRequest, positive: int, seed: int) -> Split:
     """Set rows aside to certify the request's promises, unless too few can be spared to do so."""
     outline = without_values(examples).take(split.training)
-    units = len(outline) if outline.groups is None else len(np.unique(outline.groups))
+    units: float = len(outline) if outline.groups is None else len(np.unique(outline.groups))
+    if outline.weights is not None and outline.weights.any():
+        units *= outline.weights.mean() / outline.weights.max()  # a promise draws rows by their weight
     needed = request.rows_needed(max(float(np.mean(outline.labels == positive)), 1 / len(outline))) / units
     usual, most = RESERVED_SHARES
     if needed > most:

@@ -221,7 +221,7 @@ def _scores(results: Results | None, target: Target) -> str:
                 percent(scores.majority_accuracy) if name == "accuracy" else "",
             )
         )
-    heading = ("", "Network", "95% interval", "Logistic regression" if baseline else "", "Majority class")
+    heading = ("", "Network", "95% interval", "Logistic" if baseline else "", "Majority class")
     return section(SCORED[results.basis].format(counted(scores.rows, "row")), grid([heading, *rows]))
 
 

@@ -32,7 +32,7 @@ from classwright.workflow.options import TRAIN, WRITING, accept
 from classwright.workflow.pacing import Progress, budget_for, step
 from classwright.workflow.planning import Plan, plan
 from classwright.workflow.results import Result, plain
-from classwright.workflow.testing import Trial, pooled, results
+from classwright.workflow.testing import PooledRule, Trial, pooled, results
 
 OUTER_FOLDS = 5
 
@@ -127,13 +127,13 @@ def _fit_and_test(
     trials = []
     for done, (fold, held) in enumerate(outer, 1):
         label = f"Testing, fold {done} of {len(outer)}"
-        outcome = fit(parts.training.take(fold), plan.brief, step(budget, done, steps, label))
-        trials.append(Trial.of(outcome.ensemble, held, parts.training.take(held)))
-        if outcome.cut_short:
+        own = _fitted(plan, fold, parts.training.take(fold), step(budget, done, steps, label))
+        trials.append(Trial.of(own.outcome.ensemble, own.rule, held, parts.training.take(held)))
+        if own.outcome.cut_short:
             tested = final = replace(tested, outcome=replace(tested.outcome, cut_short=True))
     if len(parts.test):
         test_rows = len(rows) + len(parts.reserved) + np.arange(len(parts.test))
-        trials.append(Trial.of(tested.outcome.ensemble, test_rows, parts.test))
+        trials.append(Trial.of(tested.outcome.ensemble, tested.rule, test_rows, parts.test))
     if refit:
         examples = parts.everything if len(known) == len(parts.everything) else parts.everything.take(known)
         final = _fitted(plan, known, examples, step(budget, steps - 1, steps, "Training on every row"))
@@ -160,7 +160,7 @@ def _results(plan: Plan, tested: Fitted, trials: Sequence[Trial], logistic: Floa
     if not len(sample):
         return None
     return replace(
-        results(basis, sample, tested.rule, logistic),
+        results(basis, sample, PooledRule.of(trials) if trials else tested.rule, logistic),
         requirements=plan.brief.requirements,
         forward=everything.times is not None and basis != "test table",
         grouped="group" in plan.table.schema.roles.values() and basis != "test table",
