@@ -10,6 +10,7 @@ from classwright.training.batches import rounded
 from classwright.training.member import Layers, Lesson
 from classwright.training.recipe import Recipe
 
+FAINT = 1e-6  # the weight of a link that is yet to be trained
 _WIDTHS = (32, 128)  # hidden layers are padded to these, so that many rounds share a compiled program
 
 

@@ -6,55 +6,51 @@ from itertools import pairwise
 
 import numpy as np
 
+from classwright.arrays import Floats
 from classwright.coding.fitting import Layout
-from classwright.design.draft import Draft, resized
+from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
-from classwright.design.prune import random_draft, shrink
-from classwright.design.study import Study, round_recipe, validation_split
+from classwright.design.prune import shrink
+from classwright.design.recipes import base_recipe
+from classwright.design.study import Study, validation_split
 from classwright.model.network import Layer
 from classwright.table.examples import Examples
 from classwright.training.budget import Budget
-from classwright.training.recipe import Recipe
 
 _LADDER = ((2,), (4,), (8,), (16,), (16, 16), (24, 24), (32, 32), (48, 48), (72, 72), (128, 128))
-K = dict(drop=0.05, steps=4, bins=0, passes=0.5, least=600, decay=0.004, checks=4, patience=4, noise=0.0)
+K = {}
 
 
 def design_grow(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
-    def own(base: Recipe) -> Recipe:
-        return replace(
-            base,
-            layout=Layout(steps=K["steps"], bins=K["bins"]),
-            passes=base.passes * K["passes"],
-            least_steps=K["least"],
-            dropout=K["drop"],
-            decay=K["decay"],
-            noise=K["noise"],
-            checks=K["checks"],
-        )
-
-    recipe = round_recipe(examples, options, own)
+    base = base_recipe(examples)
+    recipe = replace(
+        base,
+        layout=Layout(steps=4),
+        passes=base.passes / 4,
+        least_steps=400,
+        dropout=0.0,
+        decay=0.001,
+        ridge=2.0,
+        checks=2,
+    )
+    recipe = replace(recipe, **K)
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
-    draft = linear_draft(study)
+    budget.report("Growing", 0.0)
+    draft = study.retrain(study.untrained(()))
+    study.record("no hidden unit", draft)
     sizes = list(_sizes(study))
+    if draft.weights > study.bound:
+        shrink(study, draft)
     for done, hidden in enumerate(sizes):
-        if study.finished(K["patience"]):
+        # Until there is a second layer, a hard boundary can look like no boundary at all.
+        if study.finished(3 if len(draft.hidden) > 1 else len(_LADDER)):
             break
         budget.report("Growing", done / len(sizes))
         grown = _deepened if len(hidden) > len(draft.hidden) else _widened
-        draft = study.retrain(grown(draft, hidden, study.rng))
+        draft = study.retrain(study.explore(grown(draft, hidden, study.rng)))
         study.record(" + ".join(map(str, hidden)) + " units", draft)
     return study.conclude(study.choose())
-
-
-def linear_draft(study: Study) -> Draft:
-    """The network with no hidden unit. Where even that is beyond the bound, it is pruned to fit."""
-    draft = study.retrain(random_draft(study, ()))
-    study.record("no hidden unit", draft)
-    if draft.weights > study.bound:
-        shrink(study, draft)
-    return draft
 
 
 def _sizes(study: Study) -> Iterator[tuple[int, ...]]:
@@ -75,7 +71,7 @@ def _sizes(study: Study) -> Iterator[tuple[int, ...]]:
             yield (last := hidden)
 
 
-def _random(sources: np.ndarray, units: int, rng: np.random.Generator) -> Layer:
+def _random(sources: Floats, units: int, rng: np.random.Generator) -> Layer:
     """Units that differ, each bending where there are rows. `sources` is (rows, inputs)."""
     weights = rng.standard_normal((sources.shape[1], units), np.float32) * sources.any(axis=0)[:, None]
     sums = sources @ weights
@@ -83,7 +79,7 @@ def _random(sources: np.ndarray, units: int, rng: np.random.Generator) -> Layer:
     return Layer(weights / spread, -sums[rng.integers(len(sums), size=units), np.arange(units)] / spread)
 
 
-def _sample(draft: Draft) -> np.ndarray:
+def _sample(draft: Draft) -> Floats:
     return draft.lesson.x.map(lambda x: x, 1 + len(draft.lesson.x) // 1000)
 
 
@@ -93,7 +89,7 @@ def _widened(draft: Draft, hidden: tuple[int, ...], rng: np.random.Generator) ->
     for depth, (old, new) in enumerate(zip(draft.hidden, hidden, strict=True)):
         added = _random(wider.levels(x)[depth], new - old, rng)
         wider.layers[depth].weights[:, old:], wider.layers[depth].biases[old:] = added
-        wider.layers[depth + 1].weights[old:] = 1e-6
+        wider.layers[depth + 1].weights[old:] = FAINT
     return wider
 
 
@@ -112,5 +108,5 @@ def _deepened(draft: Draft, hidden: tuple[int, ...], rng: np.random.Generator) -
     units = replace(draft, layers=(*kept, added, blank)).levels(x)[-1]
     centred = units - units.mean(axis=0)
     weights = np.linalg.solve(centred.T @ centred + 0.01 * len(x) * np.eye(hidden[-1]), centred.T @ logits)
-    output = Layer(weights + 1e-6, logits.mean(axis=0) - units.mean(axis=0) @ weights)
+    output = Layer(weights + FAINT, logits.mean(axis=0) - units.mean(axis=0) @ weights)
     return replace(draft, layers=resized((*kept, added, output), hidden))

@@ -5,91 +5,83 @@ from dataclasses import replace
 
 import numpy as np
 
-from classwright.arrays import Floats
+from classwright.arrays import Flags, Floats
 from classwright.coding.fitting import Layout
-from classwright.design.draft import Draft, resized
+from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
 from classwright.design.saliency import Curvature, curvature, cut_links, source_saliencies, without
-from classwright.design.study import Study, round_recipe, validation_split
+from classwright.design.recipes import base_recipe
+from classwright.design.study import Study, validation_split
 from classwright.model.network import ACTIVATIONS, Layer
 from classwright.table.examples import Examples
 from classwright.training.budget import Budget
-from classwright.training.member import initial_layers
-from classwright.training.recipe import Recipe
 
-K = dict(
-    drop=0.1, steps=4, bins=0, passes=0.25, least=300, decay=0.004, checks=2, keep=0.7, first=4, noise=0.0
-)
+K = {}
 
 
 def design_prune(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
-    def own(base: Recipe) -> Recipe:
-        return replace(
-            base,
-            layout=Layout(steps=K["steps"], bins=K["bins"]),
-            hidden=(128, 128),
-            passes=base.passes * K["passes"],
-            least_steps=K["least"],
-            dropout=K["drop"],
-            decay=K["decay"],
-            noise=K["noise"],
-            checks=K["checks"],
-        )
-
-    recipe = round_recipe(examples, options, own)
+    base = base_recipe(examples)
+    recipe = replace(
+        base,
+        layout=Layout(steps=4),
+        hidden=(128, 128),
+        passes=base.passes / 4,
+        least_steps=300,
+        dropout=0.1,
+        decay=0.001,
+        ridge=2.0,
+        checks=1,
+    )
+    recipe = replace(recipe, **K)
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
     shrink(study, first_draft(study))
-    return study.conclude(study.choose())
+    outcome = study.conclude(study.choose())
+    if options.scaling == "whiten":
+        note = "--scaling whiten mixes the number columns, so pruning cannot drop any one of them."
+        return replace(outcome, notes=(*outcome.notes, note))
+    return outcome
 
 
 def first_draft(study: Study) -> Draft:
     """The recipe's whole network, trained for longer than a round."""
     recipe = study.recipe
+    study.budget.report("Pruning", 0.0)
     if study.options.epochs is None:
-        recipe = replace(
-            recipe, passes=K["first"] * recipe.passes, least_steps=2 * recipe.least_steps, checks=8
-        )
-    draft = study.retrain(random_draft(study, recipe.hidden), recipe)
+        recipe = replace(recipe, passes=3 * recipe.passes, least_steps=2 * recipe.least_steps, checks=4)
+    draft = study.explore(study.untrained(recipe.hidden if len(study.lesson.fitted) else ()))
+    draft = study.retrain(draft, recipe)
     study.record("unpruned", draft)
     return draft
 
 
-def random_draft(study: Study, hidden: tuple[int, ...]) -> Draft:
-    lesson = study.lesson
-    *layers, last = initial_layers(lesson, replace(study.recipe, hidden=hidden), study.rng)
-    last.weights[: None if hidden else len(lesson.fitted)] = 1e-6  # zeros would be no links
-    return Draft(lesson, (*layers, last), study.recipe.activation)
-
-
 def shrink(study: Study, draft: Draft) -> None:
-    """Prune and retrain, round after round, until the network is within bound and clearly too small."""
-    start, failures = draft.weights, 0
-    while failures < 3 or draft.weights > study.bound:
+    """Prune and retrain, round after round, until the network is within the bound and clearly too small."""
+    start, failures, dropout = draft.weights, 0, study.recipe.dropout
+    while failures < 2 or draft.weights > study.bound:
         study.budget.report("Pruning", 1 - math.log(draft.weights) / math.log(start + 1))
         late = study.out_of_time()
         if late and draft.weights <= study.bound:
             return
-        # Long strides while the network is large or far beyond the bound, and one stop right at the bound.
-        share = (
-            0.5 if draft.weights > min(4000, 4 * study.bound) else K["keep"] if draft.weights > 60 else 0.85
-        )
-        target = min(int(draft.weights * share), study.bound if late else math.inf)
-        target = study.bound if target < study.bound < draft.weights else target
-        smaller = _narrowed(study, _cut(draft, int(target), study.rng))
+        smaller = _narrowed(study, cut(draft, _next_size(draft.weights, study.bound, late), study.rng))
         if smaller.weights == draft.weights:
             return
-        draft = smaller if late else study.retrain(smaller)
-        step = study.record(f"{draft.weights:,} weights", draft)
-        best = min(
-            (other for other in study.steps if other.stop.weights <= study.bound),
-            key=lambda s: s.loss,
-            default=step,
+        # A few units cannot stand in for each other.
+        study.recipe = replace(
+            study.recipe, dropout=dropout * min(1, min(smaller.hidden, default=32) / 32) ** 2
         )
+        draft = smaller if late else study.retrain(smaller)
+        step, best = study.record(f"{draft.weights:,} weights", draft), study.best()
         failures = failures + 1 if step.loss > best.loss * 1.1 + 2 * study.margin(step, best) else 0
 
 
-def _cut(draft: Draft, target: int, rng: np.random.Generator) -> Draft:
+def _next_size(weights: int, bound: float, late: bool) -> int:
+    """Long strides while the network is large, and one stop right at the bound."""
+    size = weights * (0.5 if weights > min(4000, 4 * bound) else 0.65 if weights > 60 else 0.85)
+    return int(bound if weights > bound and (late or size < bound) else size)
+
+
+def cut(draft: Draft, target: int, rng: np.random.Generator) -> Draft:
     """At most `target` weights, but at least one link: half the way by columns and units, half by links."""
     if not draft.live.any():
         return draft
@@ -133,7 +125,7 @@ def _tidied(draft: Draft) -> Draft:
     """Without the units that feed nothing, and those that nothing feeds, whose constant joins the next biases."""
     layers = list(draft.layers)
 
-    def keep(depth: int, units: Floats) -> None:
+    def keep(depth: int, units: Flags) -> None:
         (weights, biases), (after, next_biases) = layers[depth : depth + 2]
         constants = ACTIVATIONS[draft.activation](biases[~units], np) @ after[~units]
         layers[depth : depth + 2] = (
@@ -157,7 +149,7 @@ def _one_link(draft: Draft, at: Curvature) -> Draft:
     slopes = at.inputs[0][:, feature] @ logits / (np.sum(at.inputs[0][:, feature] ** 2) + 1e-9)
     weights = np.zeros((draft.lesson.width, len(slopes)), np.float32)
     output = np.abs(slopes).argmax()
-    weights[feature, output] = slopes[output] or 1e-6
+    weights[feature, output] = slopes[output] or FAINT
     return replace(draft, layers=(Layer(weights, logits.mean(axis=0) - at.means[0] @ weights),))
 
 

@@ -32,7 +32,7 @@ def curvature(draft: Draft, rng: np.random.Generator) -> Curvature:
     lesson = draft.lesson
     count = int(np.clip(_MOST_CELLS // lesson.width, 500, _ROWS))
     places = np.resize(rng.permutation(len(lesson.x))[:count], count)
-    x = lesson.x.fill(places, np.zeros((count, lesson.width), np.float32))
+    x = lesson.x.take(places)
     levels = draft.levels(x)
     # Outputs that are sure of themselves keep a little curvature, or every link would look free.
     on = 0.998 * lesson.code.activate(draft.logits(x)) + 0.001

@@ -10,18 +10,17 @@ import numpy as np
 from classwright.arrays import Floats, Integers
 from classwright.coding.codes import softmax
 from classwright.coding.fitting import Fitted, Layout, fit_features
-from classwright.design.draft import Draft, resized
+from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Curve, Outcome, Stop
-from classwright.design.recipes import base_recipe, obey
-from classwright.errors import InputError
+from classwright.design.recipes import obey
 from classwright.model.ensemble import Ensemble
 from classwright.model.network import Layer
 from classwright.table.examples import Examples
 from classwright.table.splits import Split, hold_out
 from classwright.training.budget import Budget
-from classwright.training.calibration import log_loss, row_losses, temperature
-from classwright.training.member import Layers, Lesson, train
+from classwright.training.calibration import error, log_loss, row_losses, temperature
+from classwright.training.member import Layers, Lesson, initial_layers, train
 from classwright.training.recipe import Recipe
 
 _MOST_VALIDATION_ROWS = 20_000
@@ -42,6 +41,12 @@ class Step:
         return float(self.losses.sum())
 
 
+@dataclass(frozen=True)
+class Teacher:
+    probabilities: Floats  # (rows, classes), to learn in place of the rows' classes
+    tolerance: float  # divergences from them that differ by less are ties
+
+
 def validation_split(examples: Examples, seed: int, validate: bool = True) -> Split:
     share = min(0.2, _MOST_VALIDATION_ROWS / len(examples)) if validate else 0.0
     rows, validation = hold_out(examples, share, seed)
@@ -50,15 +55,11 @@ def validation_split(examples: Examples, seed: int, validate: bool = True) -> Sp
     return rows, validation if examples.weights is None else validation[examples.weights[validation] > 0]
 
 
-def round_recipe(examples: Examples, options: DesignOptions, own: Callable[[Recipe], Recipe]) -> Recipe:
-    """How to train in one round: the method's `own` changes to the base recipe, and then the user's."""
-    recipe, effort = own(base_recipe(examples)), _EFFORTS[options.effort]
-    recipe = replace(recipe, passes=recipe.passes * effort, least_steps=int(recipe.least_steps * effort))
-    return obey(recipe, options)
-
-
 class Study:
-    """One network's way through sizes, judged on the validation rows, or else by its training errors."""
+    """One network's way through sizes, judged on the validation rows, or else by its training errors.
+
+    `recipe` is for one round, before the effort and the user's choices are applied to it.
+    """
 
     def __init__(
         self,
@@ -67,40 +68,49 @@ class Study:
         budget: Budget,
         recipe: Recipe,
         split: Split,
-        teacher: Callable[[Integers], Floats] | None = None,
+        teacher: Teacher | None = None,
     ) -> None:
         self.examples, self.options, self.budget, self.teacher = examples, options, budget, teacher
-        self.recipe, self.validation = recipe, split[1]
+        rows, self.validation = split
+        effort = _EFFORTS[options.effort]
+        recipe = replace(recipe, passes=recipe.passes * effort, least_steps=int(recipe.least_steps * effort))
+        self.recipe = obey(recipe, options)
+        if not self.validated:  # the classical setting: plain inputs, and next to nothing that restrains
+            plain, steps = Layout(self.recipe.layout.scaling), 2 * self.recipe.least_steps
+            self.recipe = replace(
+                self.recipe, layout=plain, least_steps=steps, ridge=0.001, dropout=0.0, sparsity=0.0
+            )
         self.rng = np.random.default_rng(options.seed)
         self.deadline = time.time() + 0.85 * budget.seconds_left  # the rest is for the last training
         self.bound = options.max_weights or math.inf
+        self.most_ridge = 100.0
         self.steps: list[Step] = []
         self.cut_short = self.diverged = False
         self._curve: list[tuple[float, float, float]] = []
-        layout = recipe.layout if self.validated else Layout(recipe.layout.scaling)
-        self.lesson = self.lesson_on(fit_features(examples, split[0], layout), self.validation)
-        if self.bound <= (outputs := self.lesson.code.outputs):
-            raise InputError(
-                f"--max-weights must be at least {outputs + 1} here: a bias for each output, and one link. "
-                f"Got {self.bound}."
-            )
+        self.lesson = self.lesson_on(fit_features(examples, rows, self.recipe.layout), self.validation)
 
     @property
     def validated(self) -> bool:
         return len(self.validation) > 0
 
     def lesson_on(self, fitted: Fitted, validation: Integers) -> Lesson:
-        return Lesson(self.examples, fitted, validation, self.recipe.coding, self.teacher)
+        wanted = self.teacher.probabilities.__getitem__ if self.teacher else None
+        return Lesson(self.examples, fitted, validation, self.recipe.coding, wanted)
+
+    def untrained(self, hidden: tuple[int, ...]) -> Draft:
+        *layers, last = initial_layers(self.lesson, replace(self.recipe, hidden=hidden), self.rng)
+        last.weights[: None if hidden else len(self.lesson.fitted)] = FAINT
+        return Draft(self.lesson, (*layers, last), self.recipe.activation)
 
     def out_of_time(self) -> bool:
         self.cut_short |= time.time() >= self.deadline
         return time.time() >= self.deadline
 
-    def train(self, lesson: Lesson, start: Layers, recipe: Recipe, time_share: float = 0.5) -> Layers:
-        """Train the links that exist, in at most a share of the time left."""
+    def train(self, lesson: Lesson, start: Layers, recipe: Recipe) -> Layers:
+        """Train the links that exist, in at most half of the time left."""
         free = tuple(Layer(layer.weights != 0, layer.weights.any(axis=0)) for layer in start)
         free = (*free[:-1], Layer(free[-1].weights, np.ones(len(start[-1].biases), bool)))
-        deadline = time.time() + time_share * (self.deadline - time.time())
+        deadline = time.time() + (self.deadline - time.time()) / 2
         run = train(lesson, recipe, int(self.rng.integers(2**31)), start=start, free=free, deadline=deadline)
         self.cut_short |= run.cut_short
         self.diverged |= run.diverged
@@ -115,6 +125,13 @@ class Study:
         layers = self.train(draft.lesson, draft.padded(), recipe or self.recipe)
         return replace(draft, layers=resized(layers, draft.hidden))
 
+    def explore(self, draft: Draft) -> Draft:
+        """Train new units with the columns' gates left open.
+
+        The penalty on the gates would shut, for good, the columns that matter only together.
+        """
+        return self.retrain(draft, replace(self.recipe, sparsity=0.0, checks=1))
+
     def record(self, label: str, draft: Draft) -> Step:
         lesson = draft.lesson
         every = 1 + len(lesson.x) // _TRAINING_SAMPLE if self.validated else 1
@@ -128,14 +145,21 @@ class Study:
                 factor = temperature(scores, labels, weights)
                 losses = row_losses(scores * factor, labels)
             else:
-                losses = _divergence(self.teacher(rows), scores)
+                losses = _divergence(self.teacher.probabilities[rows], scores)
             held = _figures(scores * factor, labels, weights)
         training = _figures(seen[0] * factor, *seen[1:])
+        if self.validated and self.teacher is None:
+            self._restrain(factor, training[0] > 0.93 * held[0])
         stop = Stop(label, draft.weights, training[0], held[0], training[1], held[1])
         asked = self.budget.good_enough
         enough = asked is not None and asked(rows, softmax(scores.astype(float) * factor))
         self.steps.append(Step(draft, stop, factor, losses * weights / weights.sum(), enough))
         return self.steps[-1]
+
+    def _restrain(self, factor: float, underfits: bool) -> None:
+        """A network that validation finds too sure of itself gets a heavier ridge, and a timid one a lighter."""
+        ridge = self.recipe.ridge * np.clip(factor**-3 / (2 if underfits else 1), 1 / 3, 3)
+        self.recipe = replace(self.recipe, ridge=float(np.clip(ridge, 0.01, self.most_ridge)))
 
     def finished(self, patience: int) -> bool:
         """Whether to add no more: the goal is met, or the last `patience` steps brought no clear gain."""
@@ -147,21 +171,27 @@ class Study:
 
     def margin(self, step: Step, best: Step) -> float:
         """One standard error: of the best's loss, or of the difference from it if that is less."""
-        if not self.validated:
-            return 0.0
+        if self.teacher or not self.validated:
+            return self.teacher.tolerance if self.teacher else 0.0
         groups = np.arange(len(self.examples)) if self.examples.groups is None else self.examples.groups
         units = np.unique(groups[self.validation], return_inverse=True)[1]
         sums = (np.bincount(units, losses) for losses in (best.losses, step.losses - best.losses))
-        error = min(float(part.std()) * len(part) ** 0.5 for part in sums)
+        spread = min(float(part.std()) * len(part) ** 0.5 for part in sums)
         # Less than one nat over all the rows is no evidence, however small the spread.
-        return max(error, min(0.02, 1 / len(units)))
+        return max(spread, min(0.02, 1 / len(units)))
 
-    def choose(self, margin: Callable[[Step, Step], float] | None = None) -> Step:
-        """The smallest network within the margin of the best, of those in bound that meet the goal."""
+    def _eligible(self) -> list[Step]:
         steps = [step for step in self.steps if step.stop.weights <= self.bound]
-        steps = [step for step in steps if step.good_enough] or steps
-        best = min(steps, key=lambda step: step.loss)
-        ties = (step for step in steps if step.loss <= best.loss + (margin or self.margin)(step, best))
+        return [step for step in steps if step.good_enough] or steps or self.steps[-1:]
+
+    def best(self) -> Step:
+        """Of the networks within the bound, and of those that meet the goal if any does."""
+        return min(self._eligible(), key=lambda step: step.loss)
+
+    def choose(self) -> Step:
+        """The smallest network within the margin of the best."""
+        best = self.best()
+        ties = (step for step in self._eligible() if step.loss <= best.loss + self.margin(step, best))
         return min(ties, key=lambda step: step.stop.weights)
 
     def conclude(self, chosen: Step, retrain: Callable[[Draft], Draft] | None = None) -> Outcome:
@@ -173,7 +203,7 @@ class Study:
             held_back[self.validation] = softmax(scores * chosen.temperature)
             self.deadline = self.budget.deadline
             if not self.out_of_time():
-                lesson = self.lesson_on(_on_every_row(draft.lesson.fitted, examples), np.arange(0))
+                lesson = self.lesson_on(draft.lesson.fitted.on_every_row(examples), np.arange(0))
                 draft = (retrain or self.retrain)(replace(draft, lesson=lesson))
         passes, training, held = zip(*self._curve, strict=True)
         ensemble = Ensemble(examples.inputs, (draft.network(chosen.temperature),), self.options.scaling)
@@ -189,24 +219,10 @@ class Study:
 
 
 def _figures(scores: Floats, labels: Integers, weights: Floats) -> tuple[float, float]:
-    error = np.average(scores.argmax(axis=1) != labels, weights=weights)
-    return log_loss(scores, labels, weights), float(error)
+    return log_loss(scores, labels, weights), error(scores, labels, weights)
 
 
 def _divergence(wanted: Floats, scores: Floats) -> Floats:
     """Each row's Kullback-Leibler divergence: the log-loss to expect beyond that of `wanted` itself."""
     odds = (wanted + 1e-12) / (softmax(scores.astype(float)) + 1e-12)
     return np.asarray((wanted * np.log(odds)).sum(axis=1))
-
-
-def _on_every_row(fitted: Fitted, examples: Examples) -> Fitted:
-    """The same features. Rows that the lookups were not fitted on need no stand-in for them."""
-    rows = np.arange(len(examples)) if examples.weights is None else np.flatnonzero(examples.weights)
-    count = fitted.crossed.shape[1]
-    crossed = np.zeros((len(rows), count), np.float32)
-    if count:
-        lookups = fitted.features.select(np.arange(len(fitted)) >= len(fitted) - count)
-        for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // 1024):
-            crossed[part] = lookups(examples.values[rows[part]])
-        crossed[np.searchsorted(rows, fitted.rows)] = fitted.crossed
-    return replace(fitted, rows=rows, crossed=crossed)
