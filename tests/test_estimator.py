@@ -75,8 +75,10 @@ def test_a_pickle_predicts_alike_and_holds_no_training_row(fitted, data):
     assert sum(row.tobytes() in stored for row in X.drop("region").to_numpy(order="c")) == 0
 
 
-def test_the_model_can_be_saved_and_used_without_the_estimator(fitted, data, tmp_path):
+def test_the_model_can_be_saved_and_used_without_the_estimator(fitted, data, tmp_path, cli):
     fitted.model_.save(tmp_path / "model")
+    assert "600 rows" in cli("show", tmp_path / "model")[1]
+    assert "No promise" in cli("rule", tmp_path / "model", "--coverage", "0.9")[1]
     predictions = cw.load(tmp_path / "model").predict(data[0], reasons=1)
     np.testing.assert_allclose(predictions["p_bad"], fitted.predict_proba(data[0])[:, 0], atol=1e-5)
 

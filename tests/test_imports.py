@@ -11,7 +11,7 @@ import classwright
 
 SOURCE = Path(classwright.__file__).parent
 LAYERS = [
-    {"errors", "arrays", "files", "extras"},
+    {"errors", "arrays", "files", "extras", "wording"},
     {"table"},
     {"coding"},
     {"model"},

@@ -40,11 +40,13 @@ def test_parts_are_views_that_keep_each_row_whole(rows, share, kind):
 
 
 def test_no_rows_are_reserved_for_a_promise_that_they_could_not_back():
-    examples = numbered(500)
+    examples = replace(numbered(500), weights=None)
     split = split_for_test(examples, 0.2, 0)
     assert split.cross_validate
     assert len(with_reserve(examples, split, RuleRequest(max_error=0.01), 1, 0).reserved) == 0
     assert len(with_reserve(examples, split, RuleRequest(max_error=0.1), 1, 0).reserved) == 100
+    # Twice the 29 rows that 10% takes, and twice that where a draw by weight keeps every second row.
+    assert len(with_reserve(numbered(500), split, RuleRequest(max_error=0.1), 1, 0).reserved) == 116
 
 
 def test_a_test_table_in_row_order_comes_after_the_training_table():

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from classwright.diagnosis.wording import printable
+from classwright.wording import printable
 
 WIDEST = 110
 

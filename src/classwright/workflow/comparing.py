@@ -9,7 +9,6 @@ import numpy as np
 
 from classwright.design.methods import design
 from classwright.design.options import CHOICES, DesignOptions
-from classwright.diagnosis.wording import counted, score_text
 from classwright.errors import InputError
 from classwright.model.comparison import compare as compare_samples
 from classwright.model.rule import Rule
@@ -19,6 +18,7 @@ from classwright.table.copies import tie_copies
 from classwright.table.examples import Examples
 from classwright.table.splits import Split, folds
 from classwright.training.budget import Budget
+from classwright.wording import counted, score_text
 from classwright.workflow.checking import read_for_training
 from classwright.workflow.layout import bullets, grid, section, sections
 from classwright.workflow.options import COMPARE, VARIED, accept, build

@@ -12,6 +12,7 @@ from classwright.model.model import Model
 from classwright.model.sample import Sample
 from classwright.model.scores import score_subgroups
 from classwright.table.cells import level_codes
+from classwright.wording import quoted
 from classwright.workflow import provenance, summaries, text
 from classwright.workflow.labelled import read_labelled, training_warning
 from classwright.workflow.options import EVALUATE, accept
@@ -45,7 +46,7 @@ def evaluate(model: Model, source: Any, **keywords: Any) -> Reported:
             )
     elif by is not None:
         raise InputError(
-            f"--by gives scores, and {table.name} has no classes in a column '{model.schema.target.name}'. "
+            f"--by gives scores, and {table.name} has no classes in {quoted(model.schema.target.name)}. "
             "Leave --by out to measure drift alone."
         )
     facts = Evaluation(

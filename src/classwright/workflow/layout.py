@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from classwright.diagnosis.wording import shortened
+from classwright.wording import shortened
 
 
 def section(title: str, lines: Iterable[str]) -> str:

@@ -19,6 +19,11 @@ def budget_for(options: Mapping[str, Any], started: float | None, progress: Prog
     return Budget(options.get("jobs"), (started or time.time()) + seconds, options.get("cluster"), progress)
 
 
+def leaving(budget: Budget, seconds: float) -> Budget:
+    """The budget with this many seconds less, but at least two thirds of the time that is left."""
+    return replace(budget, deadline=budget.deadline - min(seconds, max(budget.seconds_left, 0) / 3))
+
+
 def hurried(budget: Budget, share: float) -> Budget:
     """The budget with only `share` of the time that is left."""
     return replace(budget, deadline=time.time() + max(budget.seconds_left, 0) * share)

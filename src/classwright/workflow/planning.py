@@ -10,7 +10,6 @@ import polars as pl
 from classwright.design.options import DesignOptions
 from classwright.diagnosis.audit.audit import audit
 from classwright.diagnosis.audit.findings import Audit, Finding
-from classwright.diagnosis.wording import counted
 from classwright.errors import InputError
 from classwright.model.fingerprint import fingerprint
 from classwright.model.promises import RuleRequest
@@ -21,6 +20,7 @@ from classwright.table.examples import Examples
 from classwright.table.learning import Learned
 from classwright.table.table import Table
 from classwright.training.budget import Budget
+from classwright.wording import counted, quoted
 from classwright.workflow.checking import read_for_training
 from classwright.workflow.fitting import CONSTRUCTED, Brief
 from classwright.workflow.labelled import read_labelled, training_warning
@@ -99,7 +99,7 @@ def _read_test_table(
     other, labelled = read_labelled(table.schema, options["test_table"], options)
     if labelled.examples is None:
         raise InputError(
-            f"--test-table {other.name} has no row with a class in a column '{table.schema.target.name}'. "
+            f"--test-table {other.name} has no row with a class in {quoted(table.schema.target.name)}. "
             "Give a table that has the classes filled in."
         )
     notes += [f"Test table: {note}" for note in labelled.notes]
@@ -115,8 +115,8 @@ def _shared_groups(table: Learned, other: Table) -> list[Finding]:
         shared = set(level_codes(table.ids[name])[1]) & set(level_codes(other.column(name))[1])
         if shared:
             message = (
-                f"The training and the test table share {counted(len(shared), 'value')} of '{name}', so the "
-                "test does not show how the model does on new ones. Keep each in one table only."
+                f"The training and the test table share {counted(len(shared), 'value')} of {quoted(name)}, "
+                "so the test does not show how the model does on new ones. Keep each in one table only."
             )
             return [Finding("repeated_entity", (name,), message)]
     return []

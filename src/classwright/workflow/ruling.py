@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from classwright.diagnosis.wording import counted
 from classwright.errors import InputError
 from classwright.model.costs import read_costs
 from classwright.model.model import Model
@@ -12,6 +11,7 @@ from classwright.model.promises import RuleRequest, fit_rule
 from classwright.model.rule import Rule, consequences
 from classwright.model.sample import Sample
 from classwright.table.schema import Target
+from classwright.wording import counted, quoted
 from classwright.workflow import text
 from classwright.workflow.labelled import read_labelled, training_warning
 from classwright.workflow.options import CHANGE_RULE, accept, build
@@ -67,7 +67,7 @@ def _calibration_sample(model: Model, options: Mapping[str, Any]) -> tuple[Sampl
     if labelled.examples is None:
         raise InputError(
             f"--calibrate needs rows of known class, and {table.name} has none in a column "
-            f"'{model.schema.target.name}'. Give a table with that column filled in."
+            f"{quoted(model.schema.target.name)}. Give a table with that column filled in."
         )
     examples, notes = labelled.examples, list(labelled.notes)
     if warning := training_warning(model.fingerprint, examples.values, table.name):

@@ -9,19 +9,20 @@ from classwright.arrays import Floats
 from classwright.diagnosis.audit.findings import REMARKS, Audit
 from classwright.diagnosis.facts import Evaluation, Results, Training
 from classwright.diagnosis.verdict import rare_class, verdict
-from classwright.diagnosis.wording import (
+from classwright.model.rule import Consequences, Rule
+from classwright.table.learning import Learned
+from classwright.table.schema import Schema, Target
+from classwright.wording import (
     SCORE_NAMES,
     counted,
     interval_text,
+    listed,
     listing,
     percent,
     quoted,
     score_text,
     shortened,
 )
-from classwright.model.rule import Consequences, Rule
-from classwright.table.learning import Learned
-from classwright.table.schema import Schema, Target
 from classwright.workflow import summaries
 from classwright.workflow.layout import bullets, grid, section, sections
 
@@ -146,7 +147,7 @@ def contents(summary: Mapping[str, Any], schema: Schema) -> str:
 
 def _data(name: str, rows: int, schema: Schema, class_rows: Sequence[int], notes: Sequence[str]) -> str:
     left_out = [
-        f"Left out '{shortened(column.name)}': {column.why or column.role}"
+        f"Left out {quoted(column.name)}: {column.why or column.role}"
         + (f" ({column.override} overrides this)." if column.override else ".")
         for column in schema.columns
         if not column.kind
@@ -162,16 +163,16 @@ def _target(target: Target, class_rows: Sequence[int] = ()) -> str:
     classes = [shortened(name) for name in target.names]
     if class_rows:
         classes = [f"{name} ({rows:,})" for name, rows in zip(classes, class_rows, strict=True)]
-    sentence = f"Classes in '{shortened(target.name)}': {listing(classes, MOST_LISTED)}."
+    sentence = f"Classes in {quoted(target.name)}: {listing(classes, MOST_LISTED)}."
     if target.positive is None:
         return sentence
-    return f"{sentence} The positive class is '{shortened(target.names[target.positive])}'."
+    return f"{sentence} The positive class is {quoted(target.names[target.positive])}."
 
 
 def _audit(audit: Audit, only_named: Sequence[str] = ()) -> str:
     findings = [found for found in audit.findings if found.kind not in SAID_ELSEWHERE]
     lines = [f"{found.kind}: {found.message}" for found in findings if found.kind not in only_named]
-    if named := [f"{f.kind} ({quoted(f.columns)})" for f in findings if f.kind in only_named]:
+    if named := [f"{f.kind} ({listed(f.columns)})" for f in findings if f.kind in only_named]:
         lines.append(f"{', '.join(named)}: see `classwright check` or the report.")
     if audit.separability:
         lines.append(f"{audit.separability}: {audit.evidence}")

@@ -1,5 +1,6 @@
 """`train`: audit, split, design, train, test and diagnose."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,7 +30,7 @@ from classwright.workflow.assembling import assemble
 from classwright.workflow.fitting import CONSTRUCTED, fit, scores_under
 from classwright.workflow.held_back import held_back_table
 from classwright.workflow.options import TRAIN, WRITING, accept
-from classwright.workflow.pacing import Progress, budget_for, step
+from classwright.workflow.pacing import Progress, budget_for, leaving, step
 from classwright.workflow.planning import Plan, plan
 from classwright.workflow.results import Result, plain
 from classwright.workflow.testing import PooledRule, Trial, pooled, results
@@ -70,7 +71,9 @@ def run_training(
         raise InputError("Name the column that holds the classes with --target.")
     _check_outputs(source, options)
     budget = budget_for(options, started, progress)
+    began = time.time()
     planned = plan(source, options, budget)
+    budget = leaving(budget, (time.time() - began) / 2)  # a table that is slow to audit is slow to diagnose
     for finding in planned.audit.findings:
         if tell is not None and finding.kind in SERIOUS:
             tell(f"Warning: {finding.message}")
