@@ -134,6 +134,8 @@ def test_the_stored_sample_is_bounded_and_shuffled():
         (",bad,good\nbad,0,5\ngood,1.5,0\n", NAMES),
         ("\ufefftrue;Good;Bad\r\nbad;5;0\r\ngood;0;1,5\r\n", NAMES),
         ("true\tgood\tbad\ngood\t$0\t$1.50\nbad\t$5\t$0\n", NAMES),
+        ("Costs in euros,,\n,,\ntrue,good,bad\ngood,0,1.5\nbad,5,0\n", NAMES),
+        ("sep=;\nactual;0;1\n0;0;1,5\n1;5;0\n", ["0", "1"]),
         (",0,1\n0,0,1.5\n1,5,0\n", ["0", "1"]),
         ("actual,1.0,0.0\n0,1.5,0\n1,0,5\n", ["0", "1"]),
         ("true,false,true\nfalse,0,1.5\ntrue,5,0\n", ["false", "true"]),

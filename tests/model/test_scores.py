@@ -187,3 +187,9 @@ def test_requirements_are_read_and_checked(text, met):
 def test_senseless_requirements_are_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_requirements(text, ["a", "b", "c"])
+
+
+def test_two_models_that_are_always_right_are_within_noise():
+    labels = np.arange(200) % 2
+    sure, surer = (np.abs(np.eye(2)[labels] - doubt) for doubt in (1e-4, 1e-6))
+    assert compare(Sample(labels, surer), sure).verdict == "within noise"

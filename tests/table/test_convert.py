@@ -172,3 +172,28 @@ def test_a_row_fares_alike_alone_and_in_a_large_batch(schema):
         alone = converted(schema, rows[i])
         np.testing.assert_array_equal(alone.values[0], batch.values[i])
         assert alone.warnings[0] == batch.warnings[i]
+
+
+@pytest.mark.parametrize("unit", [" kg", "cm", " days", " mg/dL", " °C"])
+def test_a_unit_is_cut_off_and_another_is_not_taken_for_it(learned, unit):
+    result = learned({"x": [f"{n}.5{unit}" for n in range(40)]}, ignore=("other",))
+    assert result.examples.values[:2, 0].tolist() == [0.5, 1.5]
+    cells, values = [f"7{unit.upper()}", "8", "9 lb"], [7, 8, math.nan]
+    whole = converted(result.schema, {"x": cells})
+    alone = [RowConverter(result.schema)({"x": cell}) for cell in cells]
+    np.testing.assert_equal(whole.values[:, 0], values)
+    np.testing.assert_equal([row.item() for row, _ in alone], values)
+    assert whole.warnings.to_list() == [said for _, said in alone]
+    assert "'9 lb' is not a number" in whole.warnings[2]
+
+
+def test_every_cell_of_a_single_column_is_a_row(learned, saved):
+    schema = learned({"x": [1.5, 2.5, 4.5, 0.5]}, ignore=("other",)).schema
+    result = converted(schema, saved("x\nabc\n" + "1\n" * 9 + '\n2\n""\n'))
+    np.testing.assert_equal(result.values[:, 0], [math.nan, *[1] * 9, math.nan, 2, math.nan])
+
+
+def test_a_row_with_only_an_id_or_a_null_row_of_a_frame_is_kept(schema, saved):
+    text = "loan_id,amount,code,opened\nA,,,\nB,1.5,2,2023-03-25\nC 3,,,\n"
+    assert converted(schema, saved(text)).kept["loan_id"].to_list() == ["A", "B", "C 3"]
+    assert len(converted(schema, [ROW, dict.fromkeys(ROW)]).values) == 2

@@ -51,7 +51,7 @@ def test_the_date_format_settles_them_and_leaves_numbers_alone(learned):
     assert result.examples.values[0, :2].tolist() == [MARCH_4, 45010]
 
 
-def test_whole_numbers_are_dates_only_under_such_a_name(learned):
+def test_a_few_whole_numbers_are_dates_only_under_such_a_name(learned):
     cells = [20230325, 20210101, 20220607]
     roles = learned({"start_date": cells, "turnover": cells}).schema.roles
     assert (roles["start_date"], roles["turnover"]) == ("date", "number")

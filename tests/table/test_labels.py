@@ -38,6 +38,7 @@ def test_labels_keep_their_values_and_type_after_saving(labels):
         (["hid", "hId", "none", "NA", ""], ("NA", "hId", "hid", "none"), 1),
         (["10", "2", "2.0", " 2", "NA", "?"], (2, 10), 2),
         (["TRUE", "FALSE", "NA"], ("FALSE", "TRUE"), 1),
+        (["Yes", "No", "NA"], ("No", "Yes"), 1),
         (["01", "02", "1"], ("01", "02", "1"), 0),
         (["1", "1,000"], ("1", "1,000"), 0),
         (["good ", "good", "bad"], ("bad", "good"), 0),
@@ -68,7 +69,7 @@ def test_the_positive_class(learned, cells, asked, positive):
 
 
 def test_an_unknown_positive_class(learned):
-    with pytest.raises(InputError, match="--positive must be one of the classes 'a', 'b'; got 'c'"):
+    with pytest.raises(InputError, match="--positive must be one of the classes 'a' and 'b'; got 'c'"):
         learned({"y": ["a", "b"]}, positive="c")
 
 

@@ -82,3 +82,17 @@ def test_groups_and_time_together(learned):
     assert by_patient.groups is not None and by_patient.times is None
     by_day = learned(panel | {"y": RNG.integers(0, 2, 200)}).examples
     assert by_day.groups is None and by_day.times is not None
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("quarter", np.repeat(DAYS[::40], 40)),
+        ("day", [str(day).replace("-", "") for day in DAYS]),
+        ("timestamp", 1_600_000_000 + 3600 * np.arange(200)),
+    ],
+)
+def test_snapshots_and_moments_written_as_numbers_set_the_time_order(learned, name, cells):
+    result = learned({name: cells})
+    assert result.schema.roles[name] == "time"
+    assert result.examples.times[0] < result.examples.times[-1]

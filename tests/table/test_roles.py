@@ -17,6 +17,14 @@ UNIQUE = RNG.choice(900_000, 100, replace=False) + 100_000
     [
         ("n", range(140, 240), "id"),
         ("n", RNG.permutation(105)[:100], "id"),
+        ("n", [*range(98), 5, 6], "id"),
+        ("index", [*range(60), *range(40)], "id"),
+        ("index", UNIQUE % 6, "number"),
+        ("n", UNIQUE % 90, "number"),
+        ("day", 20230101 + UNIQUE % 12 * 100 + UNIQUE % 28, "date"),
+        ("turnover", 20_000_000 + UNIQUE, "number"),
+        ("x", ["36 months", "60 months"] * 50, "category"),
+        ("x", [f"{n} {'kg' if n % 2 else 'lb'}" for n in UNIQUE % 50], "category"),
         ("customerID", UNIQUE, "id"),
         ("account_no", UNIQUE, "id"),
         ("token", [f"{n:x}-k" for n in UNIQUE], "id"),
@@ -86,3 +94,8 @@ def test_very_many_levels_make_a_bounded_schema(learned):
     assert result.schema.inputs[0].levels == MAX_LEVELS
     assert (result.examples.values[:1000, 0] >= 0).all()
     assert msgspec.json.decode(msgspec.json.encode(result.schema), type=Schema) == result.schema
+
+
+def test_a_shuffled_index_with_no_name_is_an_id(saved):
+    rows = "".join(f"{n},{n % 7},{n < 100}\n" for n in RNG.permutation(200)[:100])
+    assert learn(saved(",x,y\n" + rows), ColumnOptions(target="y")).schema.ids == ("column_1",)

@@ -10,14 +10,15 @@ from sklearn.ensemble import ExtraTreesClassifier
 from classwright.arrays import Floats, Integers
 from classwright.diagnosis.audit.probes import scaled
 from classwright.diagnosis.baseline import logistic_probabilities
-from classwright.diagnosis.wording import counted, listing, percent
 from classwright.model.comparison import compare
 from classwright.model.intervals import Estimate
 from classwright.model.sample import Sample
 from classwright.table.examples import Examples
 from classwright.table.splits import folds
+from classwright.wording import counted, listing, percent
 
 MOST_SUSPECTS = 100
+_SMALL_ERROR = 0.05  # below it, overlap calls for no advice unless a requirement was missed
 _PARTS = (1 / 8, 1 / 4, 1 / 2, 1.0)
 _MOST_ROWS, _MOST_CELLS, _SCORED_ROWS = 6000, 1_000_000, 1000
 
@@ -120,7 +121,7 @@ def _more_data(
         yield Advice(
             "more_rows", f"More rows {outlook} help. The learning curve is still falling: {evidence}."
         )
-    elif not contradicted and (overlapping or curve is not None):
+    elif not contradicted and (curve is not None or (overlapping and error > _SMALL_ERROR)):
         message = (
             "Add columns that tell the classes apart. "
             f"{'The classes overlap in these columns, and ' if overlapping else 'With these columns, '}"

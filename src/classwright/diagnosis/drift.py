@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from classwright.arrays import Floats
-from classwright.diagnosis.wording import counted, listing, quoted
 from classwright.model.ensemble import Ensemble
 from classwright.model.profile import Profile, Spread
 from classwright.table.examples import Input
+from classwright.wording import counted, listing, quoted
 
 SHIFTED = 0.1  # the customary line; above 0.25 a shift is called large
 _MOST_CELLS = 5_000_000
@@ -42,7 +42,7 @@ def drift(usual: Profile, ensemble: Ensemble, values: Floats, probabilities: Flo
     score, score_moved = _stability(usual.score, _score(probabilities, usual.positive), tests)
     remarks = []
     if shifted:
-        named = listing([f"{quoted([name])} (PSI {columns[name]:.2f})" for name in shifted])
+        named = listing([f"{quoted(name)} (PSI {columns[name]:.2f})" for name in shifted])
         remarks.append(
             f"{counted(len(shifted), 'column')} drifted from the training rows: {named}. "
             "Check the units and codes; if the change is real, train again on recent rows."
@@ -70,9 +70,10 @@ def _stability(usual: Spread, cells: Floats, tests: int) -> tuple[float, bool]:
 
 def _score(probabilities: Floats, positive: int) -> Floats:
     """The positive class's probability, or with many classes the likeliest one's."""
-    return np.asarray(
-        probabilities[:, positive] if probabilities.shape[1] == 2 else probabilities.max(axis=1)
-    )
+    if probabilities.shape[1] == 2:
+        return probabilities[:, positive]
+    # Beyond 99% the members that gave the profile differ from their ensemble, and that is no drift.
+    return np.asarray(probabilities.max(axis=1).clip(max=0.99))
 
 
 def _thinned(values: Floats) -> Floats:

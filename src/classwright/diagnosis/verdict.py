@@ -1,9 +1,9 @@
 """The few sentences with which a report opens: how good the model is, and how far to trust that."""
 
 from classwright.diagnosis.facts import Evaluation, Facts, Results, Training
-from classwright.diagnosis.wording import counted, interval_text, percent, quoted
 from classwright.model.scores import Scores
 from classwright.table.schema import Target
+from classwright.wording import counted, interval_text, listed, percent, quoted
 
 RARE = 0.1  # below this share of positive rows, accuracy says little
 
@@ -66,7 +66,7 @@ def _headline(results: Results, target: Target) -> str:
             f", with an average precision of {scores.average_precision:.3f} where chance gives {chance:.3f}"
         )
     return (
-        f"{opening}, the model's recall of the rare class {quoted([target.names[rare]])} is "
+        f"{opening}, the model's recall of the rare class {quoted(target.names[rare])} is "
         f"{percent(own.recall)} {_within('recall', own.recall_interval)}{ranking}. "
         f"Accuracy says little here: never naming that class gives {majority}."
     )
@@ -90,7 +90,7 @@ def _leaks(facts: Facts) -> list[str]:
     if not columns:
         return []
     return [
-        f"Possible leak: {quoted(columns)} may give the class away. Unless that is known when the "
+        f"Possible leak: {listed(columns)} may give the class away. Unless that is known when the "
         "decision is made, the scores are too good to be true."
     ]
 

@@ -11,6 +11,8 @@ from classwright.model.sample import Sample
 from classwright.model.scores import LARGEST_LOSS
 from classwright.table.schema import NEW_CLASS
 
+LEAST_GAIN = 0.001  # in log-loss; two models that are both always right differ only in how sure they are
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -22,9 +24,9 @@ class Comparison:
     @property
     def verdict(self) -> Literal["better", "worse", "within noise"]:
         """By log-loss, which tells models apart on fewer rows than accuracy does."""
-        if self.log_loss.low > 0:
-            return "better"
-        return "worse" if self.log_loss.high < 0 else "within noise"
+        if abs(self.log_loss.value) < LEAST_GAIN or self.log_loss.low <= 0 <= self.log_loss.high:
+            return "within noise"
+        return "better" if self.log_loss.value > 0 else "worse"
 
 
 def compare(sample: Sample, other: Floats) -> Comparison:
@@ -53,7 +55,7 @@ def verdicts(sample: Sample, logistic: Floats | None = None) -> tuple[str, ...]:
     if logistic is not None:
         against = compare(sample, logistic)
         gain = against.log_loss
-        evidence = f"log-loss gain {gain.value:+.3f}, 95% interval {gain.low:+.3f} to {gain.high:+.3f}"
+        evidence = f"log-loss gain {gain.value:+z.3f}, 95% interval {gain.low:+z.3f} to {gain.high:+z.3f}"
         standing = {
             "better": "The network is better than logistic regression",
             "worse": "The network is no better than logistic regression, and measurably worse",

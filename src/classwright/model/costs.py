@@ -1,6 +1,7 @@
 """A table of costs: first column the true class, one more column for each decided class."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ import polars as pl
 
 from classwright.arrays import Floats
 from classwright.errors import InputError
-from classwright.table.cells import as_text, read_numbers
-from classwright.table.conventions import customary, shown, unsettled
-from classwright.table.options import ReadOptions
+from classwright.table.cells import as_text
 from classwright.table.reading import read_table
-from classwright.table.spelling import ClassFinder, cell_text, listed, quoted
+from classwright.table.spelling import ClassFinder, cell_text
+from classwright.table.structure import settled_numbers
 from classwright.table.table import Table
+from classwright.wording import listed, quoted
 
 _FORM = "Its first column names the true class, and it has one more column for each decided class."
 
@@ -22,8 +23,9 @@ def read_costs(source: Any, classes: Sequence[str]) -> Floats:
     """(true, decided) from a file, a frame, or a mapping {true: {decided: cost}}."""
     if isinstance(source, Mapping):
         source = _frame(source)
-    # Classes such as 0 and 1 make the header look like a row of numbers, so its place is not left to a guess.
-    table = read_table(source, ReadOptions(header=1))
+    # Classes such as 0 and 1 make the header look like a row of numbers, unless its spellings are expected.
+    spellings = [name.removesuffix(".0") + ending for name in classes for ending in ("", ".0")]
+    table = read_table(source, expected=spellings)
     names = table.frame.columns
     if len(names) != len(classes) + 1:
         raise InputError(
@@ -70,16 +72,9 @@ def _places(names: Sequence[str], classes: Sequence[str], where: str, line: str)
 def _numbers(table: Table) -> Floats:
     """All the costs are read as one column, so that they share one decimal mark."""
     names = table.frame.columns[1:]
-    cells = pl.concat([as_text(table.frame[name]) for name in names])
-    readings = read_numbers(cells)
-    mark = shown("number", readings.votes)
-    if mark is None and (doubt := readings.doubtful) is not None:
-        mark = customary("number", cells[doubt], table.separator, readings.bare)
-        if mark is None:
-            raise unsettled(
-                "number", names[doubt // len(table)], cells[doubt], table.where(doubt % len(table))
-            )
-    costs = readings.under(mark).reshape(len(names), -1).T
+    cells = pl.concat([as_text(table.frame[name]) for name in names]).alias("cost")
+    stacked = replace(table, row_numbers=np.tile(table.row_numbers, len(names)))
+    costs = settled_numbers(stacked, cells).reshape(len(names), -1).T
     if not np.isfinite(costs).all():
         row, column = np.argwhere(~np.isfinite(costs))[0]
         raise InputError(

@@ -12,6 +12,7 @@ from classwright.model.intervals import Estimate, Interval, effective_units, mea
 from classwright.model.ranking import ranking_scores
 from classwright.model.sample import LEAST_PROBABILITY, Sample
 from classwright.table.schema import NEW_CLASS
+from classwright.wording import listed
 
 HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "auc", "gini", "ks", "average_precision")
 LOWER_IS_BETTER = ("log_loss", "brier", "calibration_error")
@@ -68,9 +69,8 @@ class Scores:
         return tuple(remarks)
 
 
-def _listed(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ("class " if len(names) == 1 else "classes ") + ", ".join(map(repr, names[:most])) + more
+def _listed(names: Sequence[str]) -> str:
+    return ("class " if len(names) == 1 else "classes ") + listed(names, 8)
 
 
 def score(sample: Sample, decided: Integers | None = None, positive: int = 1) -> Scores:

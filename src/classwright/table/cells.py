@@ -15,7 +15,7 @@ import polars as pl
 from classwright.arrays import Floats, Integers
 from classwright.table.conventions import CONVENTIONS, Votes
 from classwright.table.dates import DAY, parse_date
-from classwright.table.numbers import TWO_WAYS, code_values, parse_number
+from classwright.table.numbers import TWO_WAYS, code_values, parse_number, unit_pattern
 from classwright.table.schema import Convention
 from classwright.table.spelling import MISSING, NO_VALUE, cell_text, level_key, name_key, tidy
 
@@ -122,6 +122,10 @@ def plain_numbers(cells: pl.Series) -> pl.Series | None:
         if len(others) > len(MISSING) or not MISSING.issuperset(map(name_key, others.to_list())):
             return None
     return numbers
+
+
+def without_unit(cells: pl.Series, unit: str) -> pl.Series:
+    return as_text(cells).str.replace(unit_pattern(unit), "") if unit and is_text(cells) else cells
 
 
 def read_numbers(cells: pl.Series, missing: Sequence[str] = ()) -> Readings:

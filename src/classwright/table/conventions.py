@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from classwright.errors import InputError
 from classwright.table.schema import Column, Convention
-from classwright.table.spelling import quoted
+from classwright.wording import quoted
 
 # In the order of the two values that `parse_number` and `parse_date` return.
 CONVENTIONS: dict[str, tuple[Convention, Convention]] = {"number": (".", ","), "date": ("day", "month")}

@@ -8,15 +8,15 @@ import polars as pl
 
 from classwright.arrays import Floats, Integers
 from classwright.errors import InputError
-from classwright.table.cells import Readings, as_text, distinct, read_dates, read_numbers
+from classwright.table.cells import Readings, as_text, distinct, read_dates, read_numbers, without_unit
 from classwright.table.conventions import agreed, changed, customary, shown, unsettled
 from classwright.table.examples import UNKNOWN_LEVEL, Examples
 from classwright.table.labels import NO_CLASS, find_labels
 from classwright.table.row import absent_columns, level_finder, warning
 from classwright.table.schema import Column, Convention, Schema
-from classwright.table.spelling import counted, listed, quoted
 from classwright.table.structure import group_codes, read_weights
 from classwright.table.table import Table
+from classwright.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _levels(column: Column, cells: pl.Series, table: Table) -> Floats:
 def _readings(column: Column, cells: pl.Series, table: Table) -> Readings:
     missing = column.missing + table.missing_codes(cells.name)
     if column.kind == "number":
-        readings = read_numbers(cells, missing)
+        readings = read_numbers(without_unit(cells, column.unit), missing)
     else:
         readings = read_dates(cells, missing, table.options.date_format or column.date_format)
     bad = len(readings.unreadable)

@@ -21,9 +21,10 @@ from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, fi
 from classwright.table.limits import MAX_CELL_BYTES, oversized_cell
 from classwright.table.options import ReadOptions
 from classwright.table.schema import Convention
-from classwright.table.spelling import counted, name_key
+from classwright.table.spelling import name_key
 from classwright.table.table import Table, numbered
 from classwright.table.trimming import trimmed
+from classwright.wording import counted
 
 SEPARATORS = ",;\t|"
 _LONG_LINE = 8000

@@ -24,15 +24,15 @@ from classwright.table.spelling import (
     find_class,
     key_value,
     level_key,
-    listed,
     name_key,
-    quoted,
     tidy,
 )
 from classwright.table.table import Table
+from classwright.wording import listed, quoted
 
 NO_CLASS = -2
 _POSITIVE = ("1", "true", "yes")
+_ANSWERS = ("yes", "no", "y", "n")
 # Among words, NA may be North America and null a result; these never name a class.
 _NEVER_A_CLASS = frozenset(("", "?", *SPREADSHEET_ERRORS))
 
@@ -79,7 +79,7 @@ def _is_continuous(classes: Sequence[Label], counts: Integers) -> bool:
 def _labels(texts: list[str], cells: pl.Series, typed: bool, missing: Sequence[str]) -> tuple[list[Any], str]:
     """The label of each distinct cell, None for no class, and the name of their type."""
     keys, codes = [level_key(text) for text in texts], set(map(level_key, missing))
-    plain = all(key in MISSING or key in codes or key in TRUTH or not _is_word(key) for key in keys)
+    plain = all(key in MISSING or key in codes or key in _ANSWERS or not _is_word(key) for key in keys)
     blanks = (MISSING if plain else _NEVER_A_CLASS) | codes
     values = [None if key in blanks else key_value(key) for key in keys]
     real = [key for key in keys if key not in blanks]

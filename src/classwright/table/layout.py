@@ -13,8 +13,9 @@ from classwright.table.dates import parse_date
 from classwright.table.limits import check_width
 from classwright.table.numbers import parse_number
 from classwright.table.options import ReadOptions
-from classwright.table.spelling import NO_VALUE, counted, header_key, name_key, quoted
+from classwright.table.spelling import NO_VALUE, header_key, name_key
 from classwright.table.table import default_name, distinct_names
+from classwright.wording import counted, quoted
 
 Row: TypeAlias = list[str]
 HEAD_ROWS = 100  # how far down a header is looked for
@@ -194,7 +195,7 @@ def _fitted(header: Row, body: list[Row]) -> Row:
 
 def _is_units(row: Row, body: list[Row]) -> bool:
     """Words above numbers, and nothing that a row of data would have."""
-    if len(body) < 2 or any(map(is_value, row[:_COLUMNS_JUDGED])):
+    if len(row) < 2 or len(body) < 2 or any(map(is_value, row[:_COLUMNS_JUDGED])):
         return False
     columns = _value_columns(body)
     words = [row[j].strip() for j in columns if j < len(row) and _is_word(row[j])]
@@ -207,6 +208,8 @@ def _is_units(row: Row, body: list[Row]) -> bool:
 
 def count_footer(rows: list[Row], width: int) -> tuple[int, list[str]]:
     """How many of a file's last rows are totals, remarks or empty, and notes on them."""
+    if width == 1:
+        return 0, []
     end, notes = len(rows), []
     for i in reversed(range(len(rows))):
         cells = filled(rows[i])
@@ -225,7 +228,7 @@ def count_footer(rows: list[Row], width: int) -> tuple[int, list[str]]:
                 and _sums(rows[i], above)
             ):
                 notes.append(f"Skipped the row of totals, {quoted(cells[0])}, below the table.")
-            elif len(cells) == 1 < width and " " in first and (_REMARK.match(first) or _set_apart(rows[:i])):
+            elif len(cells) == 1 and " " in first and (_REMARK.match(first) or _set_apart(rows[:i])):
                 notes.append(f"Skipped the remark {quoted(cells[0])} below the table.")
             else:
                 break

@@ -21,9 +21,9 @@ from classwright.table.ordering import find_ties
 from classwright.table.reading import AS_FOUND, joined, read_batches
 from classwright.table.roles import Typed, left_out, type_column
 from classwright.table.schema import Label, Schema, Target
-from classwright.table.spelling import counted, quoted
 from classwright.table.structure import read_weights
 from classwright.table.table import Table
+from classwright.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,7 @@ def learn(source: Any, columns: ColumnOptions, reading: ReadOptions = AS_FOUND) 
         target, labels = learn_labels(table, columns.target, columns.positive)
     rows = np.flatnonzero(labels >= 0)
     others = [cells for cells in table.frame if asked.get(cells.name) != "target"]
-    # Polars works on one column with one core. On short columns threads would only contend for Python.
-    with ThreadPoolExecutor(min(4, pl.thread_pool_size()) if len(table) > 50_000 else 1) as pool:
+    with _threads(len(table)) as pool:
         typed = list(pool.map(lambda cells: _typed(table, cells, asked.get(cells.name)), others))
     typed, unreadable, notes = _settle(table, typed)
     ties = find_ties(table, typed, columns, asked, rows, labels[rows])
@@ -231,13 +230,21 @@ def _assembled(
 def _matrix(inputs: list[pl.Series], labels: Integers) -> tuple[Floats, Integers]:
     """The rows that have a class, in C order, and each input's count of missing cells."""
     values = np.empty((np.count_nonzero(labels >= 0), len(inputs)))
-    blanks = np.zeros(len(inputs), np.int64)
-    step, done = max(4096, 500_000 // len(inputs)), 0  # a slab that stays in the cache while it is turned
-    for start in range(0, len(labels), step):
+    step = max(4096, 500_000 // len(inputs))  # a slab that stays in the cache while it is turned
+    labelled = labels >= 0
+    before = np.cumsum(labelled) - labelled
+
+    def fill(start: int) -> list[int]:
         slab = np.array([floats(cells.slice(start, step)) for cells in inputs])
-        labelled = labels[start : start + step] >= 0
-        slab = slab if labelled.all() else slab[:, labelled]
-        blanks += [np.count_nonzero(column) for column in np.isnan(slab)]
-        values[done : done + slab.shape[1]] = slab.T
-        done += slab.shape[1]
-    return values, blanks
+        kept = labelled[start : start + step]
+        slab = slab if kept.all() else slab[:, kept]
+        values[before[start] : before[start] + slab.shape[1]] = slab.T
+        return [int(np.count_nonzero(column)) for column in np.isnan(slab)]
+
+    with _threads(len(labels)) as pool:
+        return values, np.sum(list(pool.map(fill, range(0, len(labels), step))), axis=0)
+
+
+def _threads(rows: int) -> ThreadPoolExecutor:
+    """Polars works on one column with one core. On short columns threads would only contend for Python."""
+    return ThreadPoolExecutor(min(4, pl.thread_pool_size()) if rows > 50_000 else 1)

@@ -83,5 +83,10 @@ def like_date(name: str) -> bool:
     return bool(_DATES.intersection(words(name)))
 
 
+def like_stamp(name: str) -> bool:
+    """Whether numbers under this name are moments, such as seconds since 1970."""
+    return words(name)[-1] in ("timestamp", "datetime", "date")
+
+
 def like_birth(name: str) -> bool:
     return bool(_BIRTH.intersection(words(name)))

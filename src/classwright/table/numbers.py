@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from classwright.table.spelling import TRUTH
 
@@ -18,6 +19,7 @@ _DRESSED = re.compile(
     rf"(?P<digits>[0-9.,][0-9.,{_SPACES}]{{0,400}}?)(?P<power>[eE][+-]?[0-9]{{1,4}})?"
     rf"\s*(?:(?P<percent>%)|{_CURRENCY})?(?P<close>[)-])?"
 )
+_WITH_UNIT = re.compile(r"[+-]?[0-9][0-9., ]{0,30}(°?[^\W\d]{1,12}?(?:/[^\W\d]{1,4})?)(?:(?<=[a-z]{3})s)?")
 _WORDS = {"inf": math.inf, "+inf": math.inf, "-inf": -math.inf, "infinity": math.inf, "-infinity": -math.inf}
 _WORDS |= {"+infinity": math.inf} | TRUTH
 
@@ -57,6 +59,17 @@ def parse_number(text: str) -> tuple[float, float]:
     if "," in text and text.lstrip("(+-").startswith(("$", "£")) and not math.isnan(point):
         return point, NAN  # $1,200 is never little over a dollar
     return point, value_under(_COMMA)
+
+
+def common_unit(cells: Sequence[str]) -> str:
+    """What follows the number in nearly all of these cells, if anything does; a word in the singular."""
+    units = Counter(match[1] for match in map(_WITH_UNIT.fullmatch, cells) if match)
+    return next((unit for unit, count in units.items() if count >= 0.9 * len(cells)), "")
+
+
+def unit_pattern(unit: str) -> str:
+    """What to cut from a cell to leave its number; for `re` and for Polars alike."""
+    return rf"(?i)\s*{re.escape(unit)}{'s?' * (len(unit) > 2)}\s*$"
 
 
 def code_values(codes: Iterable[str]) -> tuple[float, ...]:

@@ -10,7 +10,6 @@ from classwright.table import names
 from classwright.table.cells import floats
 from classwright.table.options import ColumnOptions
 from classwright.table.roles import Typed, left_out
-from classwright.table.spelling import quoted
 from classwright.table.structure import (
     class_follows_group,
     filled_times,
@@ -19,6 +18,7 @@ from classwright.table.structure import (
     in_order,
 )
 from classwright.table.table import Table
+from classwright.wording import quoted
 
 # An id with fewer values is a category, such as a branch; people get the benefit of the doubt.
 FEWEST_GROUPS = 20
@@ -132,7 +132,12 @@ def _times(
         return None, rows.astype(np.float64)
     if option is None:
         for name, item in by_name.items():
-            if item.column.kind == "date" and item.values is not None and not names.like_birth(name):
+            stamps = item.column.kind == "number" and names.like_stamp(name)
+            if (
+                (item.column.kind == "date" or stamps)
+                and item.values is not None
+                and not names.like_birth(name)
+            ):
                 dates = floats(item.values)[rows]
                 if in_order(dates):
                     return name, filled_times(dates)

@@ -21,10 +21,10 @@ from classwright.table.delimited import read_delimited
 from classwright.table.frames import frame_table
 from classwright.table.limits import check_width
 from classwright.table.options import ReadOptions
-from classwright.table.spelling import listed
 from classwright.table.table import Table, distinct_names, numbered
 from classwright.table.text import text_blocks
 from classwright.table.trimming import without_empty_columns
+from classwright.wording import listed
 
 BATCH_CELLS = 2_000_000
 SUFFIXES = (
@@ -55,7 +55,7 @@ def read_table(source: Any, options: ReadOptions = AS_FOUND, expected: Sequence[
 def read_batches(
     source: Any, options: ReadOptions = AS_FOUND, expected: Sequence[str] = (), whole: bool = False
 ) -> Iterator[Table]:
-    """At least one batch. Delimited text comes in constant memory, as do Parquet and frames unless `whole`."""
+    """At least one batch. Delimited text comes in constant memory; Parquet and frames too, unless `whole`."""
     if isinstance(source, Table):
         yield source
     elif not isinstance(source, str | os.PathLike):

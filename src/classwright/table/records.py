@@ -11,8 +11,8 @@ import polars as pl
 from classwright.errors import InputError
 from classwright.table.frames import frame_table
 from classwright.table.limits import check_width
-from classwright.table.spelling import counted
 from classwright.table.table import Table, distinct_names
+from classwright.wording import counted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

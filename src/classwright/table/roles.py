@@ -13,16 +13,26 @@ import polars as pl
 from classwright.arrays import Floats
 from classwright.errors import InputError
 from classwright.table import names
-from classwright.table.cells import Readings, as_text, distinct, is_text, read_dates, read_numbers
+from classwright.table.cells import (
+    Readings,
+    as_text,
+    distinct,
+    is_text,
+    read_dates,
+    read_numbers,
+    without_unit,
+)
 from classwright.table.dates import SERIALS, formatted_date, parse_date
 from classwright.table.limits import MAX_CELL_BYTES, MAX_LEVELS, oversized_cell
-from classwright.table.numbers import parse_number
+from classwright.table.numbers import common_unit, parse_number
 from classwright.table.row import level_finder
 from classwright.table.schema import Column, Kind, Role
-from classwright.table.spelling import MISSING, NO_VALUE, PADDED, TRUTH, level_key, name_key, quoted, tidy
+from classwright.table.spelling import MISSING, NO_VALUE, PADDED, TRUTH, level_key, name_key, tidy
 from classwright.table.table import Table
+from classwright.wording import quoted, shell_word
 
 _SAMPLE = 200
+_FEW_LEVELS = 20  # so few, such as 36 months and 60 months, do as well as a category
 _CODE = re.compile(r"[a-z]+[-/. ]?[0-9][\w./ -]*|[0-9]+[a-z][0-9a-z]*")
 _MOST_SPELLINGS = 1000
 
@@ -37,11 +47,7 @@ class Typed:
 
 
 def left_out(name: str, role: Role, why: str, option: str = "") -> Typed:
-    return Typed(Column(name, role, why=why, override=f"{option} {_shell_word(name)}" if option else ""))
-
-
-def _shell_word(name: str) -> str:
-    return name if re.fullmatch(r"[\w.-]+", name) else quoted(name)
+    return Typed(Column(name, role, why=why, override=f"{option} {shell_word(name)}" if option else ""))
 
 
 def type_column(table: Table, cells: pl.Series, asked: Kind | None = None, literal: bool = False) -> Typed:
@@ -75,6 +81,11 @@ def type_column(table: Table, cells: pl.Series, asked: Kind | None = None, liter
         readings = read_numbers(cells, missing)
         if _holds_numbers(table, cells, readings, literal):
             return _number(table, cells, readings, missing)
+    elif (unit := common_unit(sample)) and cells.n_unique() > _FEW_LEVELS:
+        readings = read_numbers(bare := without_unit(cells, unit), missing)
+        if _holds_numbers(table, bare, readings, literal) and not names.like_code(name):
+            typed = _measured(bare, "number", readings, missing)
+            return replace(typed, column=replace(typed.column, unit=unit))
     return _words(table, cells, missing)
 
 
@@ -136,29 +147,44 @@ def _number(table: Table, cells: pl.Series, readings: Readings, missing: tuple[s
     """Whole numbers may be an id, a code or a date like 20230403."""
     name, values = cells.name, readings.first
     whole = cells.dtype.is_integer() or (readings.doubtful is None and _is_whole(values))
-    if not whole or not (count := _count(values)):
+    if not whole or not _count(values):
         return _measured(cells, "number", readings, missing)
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     compact = low >= 19000101 and high <= 20991231
-    if (compact and table.options.date_format) or (
+    # Few numbers of that range are dates, so ten of them are not all dates by chance.
+    if (compact and (table.options.date_format or cells.n_unique() >= 10)) or (
         names.like_date(name) and (compact or SERIALS[0] <= low <= high <= SERIALS[1])
     ):
         dates = read_dates(cells.cast(pl.Int64, strict=False), missing, table.options.date_format)
         if not len(dates.unreadable):
             return _measured(cells, "date", dates, missing, date_format=table.options.date_format)
-    span = high - low + 1
-    named = names.like_id(name) or names.like_entity(name)
-    numbering = count >= 8 and count <= span <= 1.5 * count and not names.like_amount(name)
-    if (named or numbering) and count > 1 and cells.drop_nulls().n_unique() >= count:
-        if named:
-            return left_out(name, "id", "it is named like an id and never repeats", "--number")
-        if span <= 1.1 * count or len(set(np.sign(np.diff(values[~np.isnan(values)])))) == 1:
-            return left_out(name, "id", "it numbers the rows", "--number")
+    if why := _why_id(table, cells, values, high - low + 1):
+        return left_out(name, "id", why, "--number")
     if names.like_code(name) and high > low:
         typed = _words(table, cells, missing)
         why = typed.column.why or "it is named like a code"
-        return replace(typed, column=replace(typed.column, why=why, override=f"--number {_shell_word(name)}"))
+        return replace(typed, column=replace(typed.column, why=why, override=f"--number {shell_word(name)}"))
     return _measured(cells, "number", readings, missing)
+
+
+def _why_id(table: Table, cells: pl.Series, values: Floats, span: float) -> str:
+    """Why whole numbers are an id, if they are. A row entered twice, or two files joined, leave them one."""
+    name, count = cells.name, _count(values)
+    named = names.like_id(name) or names.like_entity(name)
+    nameless = name in table.unnamed  # as pandas and R write their row numbers, shuffled or not
+    numbering = count >= 8 and 0.9 * count <= span <= 1.5 * count and not names.like_amount(name)
+    if count < 2 or not (named or nameless or numbering):
+        return ""
+    different = cells.drop_nulls().n_unique()
+    unique = different >= count
+    seldom_repeats = different >= max(20, count / 4) and not names.like_code(name)
+    if (named or nameless) and (unique or seldom_repeats):
+        return "it is named like an id" if named else "it has no name and numbers the rows"
+    if numbering and (unique or different >= max(20, 0.9 * count)):
+        steps = np.diff(values[~np.isnan(values)])
+        if span <= 1.1 * different or (steps >= 0).all() or (steps <= 0).all():
+            return "it numbers the rows"
+    return ""
 
 
 def _measured(

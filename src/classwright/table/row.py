@@ -16,7 +16,7 @@ from classwright.errors import InputError
 from classwright.table.conventions import CONVENTIONS, changed, customary, shown, unsettled
 from classwright.table.dates import days_since_1970, parse_date
 from classwright.table.examples import UNKNOWN_LEVEL
-from classwright.table.numbers import code_values, parse_number
+from classwright.table.numbers import code_values, parse_number, unit_pattern
 from classwright.table.schema import Column, Convention, Schema
 from classwright.table.spelling import (
     MISSING,
@@ -26,10 +26,9 @@ from classwright.table.spelling import (
     header_key,
     key_value,
     level_key,
-    listed,
     name_key,
-    quoted,
 )
+from classwright.wording import listed, quoted
 
 NAN = math.nan
 _ABSENT = object()
@@ -134,9 +133,10 @@ class RowConverter:
             value = float(cell) if type(cell) is float and column.kind == "number" else _typed(column, cell)
             if value is None:
                 text = _text(column, cell)
-                if (key := name_key(text)) in NO_VALUE or key in map(name_key, column.missing):
+                bare = re.sub(unit_pattern(column.unit), "", text) if column.unit else text
+                if (key := name_key(bare)) in NO_VALUE or key in map(name_key, column.missing):
                     continue
-                pair = parse_number(text) if column.kind == "number" else parse_date(text, column.date_format)
+                pair = parse_number(bare) if column.kind == "number" else parse_date(text, column.date_format)
                 first, second = (not math.isnan(reading) for reading in pair)
                 evidence.append((column, shown(str(column.kind), (first, second))))
                 if not (first or second):

@@ -27,6 +27,7 @@ class Column:
     missing: tuple[str, ...] = ()  # codes for a missing cell, beyond the usual ones
     convention: Convention | None = None
     date_format: str | None = None
+    unit: str = ""  # what follows each number, as in 70 kg
     levels: tuple[str, ...] = ()  # commonest first, each in its commonest spelling
     spellings: tuple[str, ...] = ()  # other spellings of levels, and of a missing cell, seen in training
 

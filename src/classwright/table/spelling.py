@@ -72,20 +72,6 @@ def cell_text(value: object) -> str | None:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def quoted(text: str) -> str:
-    """A cell or a name for a message: short, and free of control characters."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 class ClassFinder:
     """Finds a class by its own spelling, else by a looser one that fits only that class."""
 

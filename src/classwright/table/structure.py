@@ -7,10 +7,11 @@ from classwright.arrays import Floats, Integers
 from classwright.errors import InputError
 from classwright.table.cells import as_text, level_codes, read_numbers
 from classwright.table.conventions import customary, shown, unsettled
-from classwright.table.spelling import quoted
 from classwright.table.table import Table
+from classwright.wording import quoted
 
-FEWEST_TIMES = 10  # so many dates fall in order by chance less than once in a million
+FEWEST_TIMES = 5  # different ones; fewer leave no room for a test and for validation before it
+FEWEST_DATED_ROWS = 10  # so many hardly ever fall in order by chance
 
 
 def group_codes(cells: pl.Series) -> Integers:
@@ -21,15 +22,20 @@ def group_codes(cells: pl.Series) -> Integers:
     return codes.astype(np.int64)
 
 
-def read_weights(table: Table, name: str, rows: Integers) -> Floats:
-    cells = table.column(name, "--weight")
+def settled_numbers(table: Table, cells: pl.Series) -> Floats:
+    """A column that is no input, as numbers. Its own cells must settle its decimal mark."""
     readings = read_numbers(cells)
     convention = table.options.decimal_mark or shown("number", readings.votes)
     if convention is None and (row := readings.doubtful) is not None:
         convention = customary("number", cells[row], table.separator, readings.bare)
         if convention is None:
             raise unsettled("number", cells.name, cells[row], table.where(row))
-    weights: Floats = readings.under(convention)[rows]
+    return readings.under(convention)
+
+
+def read_weights(table: Table, name: str, rows: Integers) -> Floats:
+    cells = table.column(name, "--weight")
+    weights: Floats = settled_numbers(table, cells)[rows]
     if len(bad := rows[~(np.isfinite(weights) & (weights >= 0))]):
         raise InputError(
             f"{table.where(bad[0])}: the weight {quoted(cells.name)} must be a number, 0 or more; "
@@ -47,7 +53,7 @@ def in_order(dates: Floats) -> bool:
     forward, backward = int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
     if len(known) < 0.95 * len(dates) or 19 * min(forward, backward) > max(forward, backward):
         return False
-    return len(np.unique(known)) >= FEWEST_TIMES
+    return len(known) >= FEWEST_DATED_ROWS and len(np.unique(known)) >= FEWEST_TIMES
 
 
 def filled_times(times: Floats) -> Floats:

@@ -12,7 +12,8 @@ from classwright.arrays import Integers
 from classwright.errors import InputError
 from classwright.table.options import ReadOptions
 from classwright.table.schema import Convention
-from classwright.table.spelling import header_key, listed, quoted, tidy
+from classwright.table.spelling import header_key, tidy
+from classwright.wording import listed, quoted
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,19 @@ import polars as pl
 
 from classwright.arrays import Integers
 from classwright.table.layout import Layout
-from classwright.table.spelling import counted
 from classwright.table.table import Table
+from classwright.wording import counted
 
 
 def trimmed(table: Table, layout: Layout) -> Table:
-    """Without empty rows and repeats of the header, and with its unnamed columns marked."""
+    """Without empty rows and repeats of the header, and with its unnamed columns marked.
+
+    In a table of one column, an empty row is a missing cell, and the column's name may be a level.
+    """
     table = replace(table, unnamed=tuple(layout.unnamed))
     patterns = {"empty row": [""] * len(layout.names), "repeated header row": layout.header}
     for what, cells in patterns.items():
-        if len(cells) > (what != "empty row") and len(rows := _rows_equal_to(table.frame, cells)):
+        if len(cells) > 1 and len(rows := _rows_equal_to(table.frame, cells)):
             kept = np.delete(np.arange(len(table)), rows)
             note = f"Skipped {counted(len(rows), what)}, from {table.unit} {table.row_numbers[rows[0]]}."
             table = replace(
@@ -50,4 +53,4 @@ def without_empty_columns(table: Table) -> Table:
     if not empty or len(empty) == table.frame.width:
         return table
     note = f"Skipped {counted(len(empty), 'empty column')}."
-    return replace(table, frame=table.frame.drop(empty), notes=(*table.notes, note), unnamed=())
+    return replace(table, frame=table.frame.drop(empty), notes=(*table.notes, note))

@@ -11,9 +11,10 @@ from classwright.errors import InputError
 from classwright.table.frames import python_series
 from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, filled, find_layout
 from classwright.table.options import ReadOptions
-from classwright.table.spelling import cell_text, header_key, listed, quoted
+from classwright.table.spelling import cell_text, header_key
 from classwright.table.table import Table, numbered
 from classwright.table.trimming import trimmed
+from classwright.wording import listed, quoted
 
 
 def read_workbook(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:

@@ -11,9 +11,9 @@ from classwright.model.model import Model
 from classwright.table.convert import Converted, convert
 from classwright.table.options import ReadOptions
 from classwright.table.reading import read_batches
-from classwright.table.spelling import listed
 from classwright.training.budget import Budget
 from classwright.training.streams import stream_units
+from classwright.wording import listed
 from classwright.workflow.options import build
 from classwright.workflow.predictions import prediction_frame
 

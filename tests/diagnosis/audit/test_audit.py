@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import load_breast_cancer
 
 from classwright.diagnosis.audit.audit import audit
 from classwright.table.learning import learn
@@ -66,7 +68,7 @@ def test_copies_are_found_and_do_not_flatter_the_probes(rng):
     result = check(frame(np.repeat(x, 3, axis=0), np.repeat(y, 3)))
     assert kinds(result) == ["duplicate"]
     assert "400 rows of 600" in only(result, "duplicate").message
-    assert result.curved_accuracy < 0.62
+    assert float(re.search(r"curved one ([\d.]+)%", result.evidence)[1]) < 62
 
 
 LEAKS = {
@@ -254,3 +256,20 @@ def test_tiny_tables_with_wild_cells_are_audited(rows, classes, time, seed):
     result = check(frame(x, y), time=time)
     assert "few_rows" in kinds(result)
     assert np.bincount(y).max() / rows <= result.ceiling + 1e-9
+
+
+def test_mild_agreement_of_neighbours_that_flatters_nothing_is_no_finding():
+    tumours = load_breast_cancer()
+    assert "ordered" not in kinds(check(frame(tumours.data, tumours.target)))
+
+
+def test_a_shuffled_date_that_gives_the_class_away_is_offered_as_the_time(rng):
+    days = np.datetime64("2020-01-01") + np.arange(400)
+    table = frame(rng.normal(size=(400, 3)), np.arange(400) // 50 % 2, day=days)
+    assert "--time day" in only(check(table[rng.permutation(400)]), "leak").message
+
+
+def test_a_class_that_may_mean_no_class_is_pointed_out(rng):
+    x, y = ordinary(rng)
+    table = frame(x, np.where(np.arange(len(y)) < 100, "NA", np.array(["bad", "good"])[y]))
+    assert "--missing y=NA" in only(check(table), "class_spelling").message

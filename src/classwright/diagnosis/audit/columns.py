@@ -7,9 +7,10 @@ import numpy as np
 from scipy.stats import rankdata
 
 from classwright.diagnosis.audit.findings import Finding
-from classwright.diagnosis.wording import counted, listing, quoted
 from classwright.table.examples import Examples
 from classwright.table.learning import Learned
+from classwright.table.spelling import MISSING, name_key
+from classwright.wording import counted, listed, listing, quoted, shell_word
 
 _LEFT_OUT = {
     "id": "Ids are no inputs: {}. If one is a quantity or a category, use --number or --category.",
@@ -23,7 +24,7 @@ _BLOCK = 1000
 def reading(table: Learned) -> Iterator[Finding]:
     for role, message in _LEFT_OUT.items():
         if names := tuple(column.name for column in table.schema.columns if column.role == role):
-            yield Finding(role, names, message.format(quoted(names)))
+            yield Finding(role, names, message.format(listed(names)))
     if table.unreadable:
         message = (
             f"Cells that are no number or date count as missing: {_counts(table.unreadable, table.n_rows)}. "
@@ -42,6 +43,12 @@ def reading(table: Learned) -> Iterator[Finding]:
             f"Left out for having no class: {counted(table.unlabelled, 'row')}. Fill it in where it is known."
         )
         yield Finding("unlabelled", target, message)
+    if blanks := [name for name in table.schema.target.names if name_key(name) in MISSING]:
+        message = (
+            f"The class {quoted(blanks[0])} counts as a real one. If it means that the class is not known, "
+            f"leave those rows out with --missing {shell_word(f'{target[0]}={blanks[0]}')}."
+        )
+        yield Finding("class_spelling", target, message)
     if table.lookalikes:
         message = (
             f"Classes that count as different, but look like one typed two ways: {_sets(table.lookalikes)}. "
@@ -51,12 +58,12 @@ def reading(table: Learned) -> Iterator[Finding]:
 
 
 def _sets(sets: Sequence[Sequence[str]]) -> str:
-    return "; ".join(map(quoted, sets[:5])) + f"; {counted(len(sets) - 5, 'more set')}" * (len(sets) > 5)
+    return "; ".join(map(listed, sets[:5])) + f"; {counted(len(sets) - 5, 'more set')}" * (len(sets) > 5)
 
 
 def _counts(counts: dict[str, int], rows: int) -> str:
     worst = sorted(counts, key=lambda name: -counts[name])
-    return listing([f"'{name}' ({counts[name]:,} of {rows:,})" for name in worst])
+    return listing([f"{quoted(name)} ({counts[name]:,} of {rows:,})" for name in worst])
 
 
 def near_copies(sample: Examples) -> Iterator[Finding]:

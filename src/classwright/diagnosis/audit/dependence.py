@@ -10,8 +10,10 @@ from classwright.diagnosis.audit.findings import Finding
 from classwright.diagnosis.audit.probes import SAMPLE_ROWS, curved_score, nearest, scaled
 from classwright.diagnosis.audit.scope import Scope
 from classwright.table.copies import fingerprints
+from classwright.wording import quoted, shell_word
 
 _STRETCHES = 10
+_STRONG_AGREEMENT = 0.3  # on the scale of `_excess`
 _MIN_ENTITIES = 10
 _MAX_PROBED = 2  # columns
 
@@ -39,10 +41,10 @@ def ordered(scope: Scope) -> Iterator[Finding]:
     sample = scope.take(np.concatenate([part[:length] for part in np.array_split(scope.rows, _STRETCHES)]))
     plain = curved_score(sample, scope.seed)
     forward = curved_score(replace(sample, times=np.arange(len(sample), dtype=float)), scope.seed)
-    # Blocks of one class, or sorting by an input, make neighbours agree too; there the score must also drop.
+    # Mild agreement, blocks of one class and sorting by an input are harmless unless the score drops too.
     steps = np.diff(sample.values.clip(-1e300, 1e300), axis=0)
     sorted_by_input = ((steps < 0).any(axis=0) != (steps > 0).any(axis=0)).any()
-    evident = excess >= 0.1 and stretches_per_class > 3 and not sorted_by_input
+    evident = excess >= _STRONG_AGREEMENT and stretches_per_class > 3 and not sorted_by_input
     if plain and forward and (evident or plain.clearly_above(forward)):
         message = (
             f"Neighbouring rows have the same class {agree.mean():.0%} of the time, against {chance:.0%} by "
@@ -79,10 +81,10 @@ def repeated_entity(scope: Scope) -> tuple[int, Finding] | None:
         grouped = curved_score(replace(scope, entity=index).take(rows), scope.seed)
         if plain and grouped and plain.clearly_above(grouped):
             message = (
-                f"Rows with the same '{name}' are alike, as if each value were one person, firm or device. "
-                f"A quick model has a balanced accuracy of {plain.accuracy:.0%} on a plain split and "
-                f"{grouped.accuracy:.0%} grouped, on values that it has not seen. If the model is meant for "
-                f"new ones, use --group '{name}'."
+                f"Rows with the same {quoted(name)} are alike, as if each value were one person, firm or "
+                f"device. A quick model has a balanced accuracy of {plain.accuracy:.0%} on a plain split "
+                f"and {grouped.accuracy:.0%} grouped, on values that it has not seen. If the model is meant "
+                f"for new ones, use --group {shell_word(name)}."
             )
             return index, Finding("repeated_entity", (name,), message)
     return None

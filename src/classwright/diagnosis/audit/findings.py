@@ -29,18 +29,12 @@ class Finding:
 
 @dataclass(frozen=True)
 class Audit:
-    """The accuracies are those of small probes on held-back rows, averaged over the classes.
-
-    They are None, as is `separability`, for a table with no target or with too few rows to hold any back.
-    """
+    """`separability` is None for a table with no target, or with too few rows to hold any back."""
 
     findings: tuple[Finding, ...]
     separability: Separability | None = None
     evidence: str = ""
     ceiling: float = 1.0  # the accuracy that contradictions allow on these rows
-    linear_accuracy: float | None = None
-    curved_accuracy: float | None = None
-    overlap: float | None = None  # the error of the best probe
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -7,9 +7,9 @@ import numpy as np
 from classwright.arrays import Floats, Integers
 from classwright.diagnosis.audit.findings import Finding
 from classwright.diagnosis.audit.scope import Scope
-from classwright.diagnosis.wording import quoted
 from classwright.table.examples import Examples
 from classwright.table.schema import Column
+from classwright.wording import listed, quoted, shell_word
 
 _SAMPLE_ROWS = 20_000
 _RESTATES = 0.95  # skill: 0 is chance, 1 is always right
@@ -28,18 +28,20 @@ def leaks(scope: Scope) -> Iterator[Finding]:
                 which, label, hits, size = found
                 reasons[index] = (
                     f"{reasons.get(index, 'gives a class away')}: where it is {words[which]}, the class is "
-                    f"{quoted([scope.classes[label]])} in {hits:,} of {size:,} rows examined"
+                    f"{quoted(scope.classes[label])} in {hits:,} of {size:,} rows examined"
                 )
                 break
 
     # A long list is more likely the nature of the task than so many leaks, and is told as one finding.
     for indices in [[index] for index in reasons] if len(reasons) <= _MAX_FINDINGS else [list(reasons)]:
         names = [sample.inputs[index].name for index in indices]
-        others = f"The like holds for {quoted(names[1:])}. Is each" if names[1:] else "Is it"
+        others = f"The like holds for {listed(names[1:])}. Is each" if names[1:] else "Is it"
         message = (
-            f"{quoted(names[:1])} {reasons[indices[0]]}. {others} known at the time of the decision? If it "
+            f"{quoted(names[0])} {reasons[indices[0]]}. {others} known at the time of the decision? If it "
             "is recorded afterwards, the scores are too good to be true: leave it out with --ignore."
         )
+        if sample.times is None and sample.inputs[indices[0]].kind == "date":
+            message += f" If it says when the row arose, split by it with --time {shell_word(names[0])}."
         yield Finding("leak", tuple(names), message)
 
 
@@ -89,7 +91,7 @@ def _ways_to_divide(cells: Floats, column: Column) -> Iterator[tuple[Integers, l
     if blank.any():
         yield blank.astype(int), ["filled in", "blank"], 0.05
     if column.kind == "category":
-        words = ["a rare level", *(f"'{level}'" for level in column.levels)]
+        words = ["a rare level", *map(quoted, column.levels)]
         yield np.where(cells >= 0, cells + 1, 0).astype(int), words, 0.01
         return
     seen, counts = np.unique(cells, return_counts=True)

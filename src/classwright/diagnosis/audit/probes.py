@@ -66,7 +66,7 @@ def separability(sample: Examples, seed: int) -> Audit:
         f"boundary has a balanced accuracy of {linear:.1%} and a quick curved one {curved:.1%}, against "
         f"{1 / len(np.unique(labels)):.1%} for a guess."
     )
-    return Audit((), kind, evidence, 1.0, linear, curved, 1 - max(linear, curved))
+    return Audit((), kind, evidence)
 
 
 def curved_score(sample: Examples, seed: int) -> Score | None:

@@ -7,7 +7,7 @@ import numpy as np
 from classwright.arrays import Integers
 from classwright.diagnosis.audit.findings import Finding
 from classwright.diagnosis.audit.scope import Scope
-from classwright.diagnosis.wording import counted, listing, percent, quoted
+from classwright.wording import counted, listed, listing, percent, quoted
 
 _RARE_ROWS = 20
 _IMBALANCE = 10
@@ -34,7 +34,7 @@ def contradictions(scope: Scope) -> tuple[float, list[Finding]]:
     for copy in pairs[starts[:3]] // classes:
         seen, at = np.unique(labels[first == copy], return_index=True)
         names = [scope.classes[label] for label in seen[np.argsort(at)]]
-        cases.append(f"{_places(scope, rows[first == copy][np.sort(at)])} ({quoted(names)})")
+        cases.append(f"{_places(scope, rows[first == copy][np.sort(at)])} ({listed(names)})")
     message = (
         f"{len(rows):,} rows have the same inputs as a row of another class, such as {'; '.join(cases)}. "
         f"Any model gets at least {lost:,} of them wrong, so accuracy on these {len(scope.rows):,} rows "
@@ -65,21 +65,21 @@ def class_sizes(scope: Scope) -> Iterator[Finding]:
     counts = np.bincount(scope.labels, minlength=len(scope.classes))
     order = np.argsort(counts, kind="stable")
     if rare := [label for label in order if counts[label] < _RARE_ROWS]:
-        sizes = [f"'{scope.classes[label]}' ({counted(int(counts[label]), 'row')})" for label in rare]
+        sizes = [f"{quoted(scope.classes[label])} ({counted(int(counts[label]), 'row')})" for label in rare]
         unvalidated = [scope.classes[label] for label in rare if counts[label] <= 2]
         message = (
             f"Too few rows to learn or to score reliably: {listing(sizes, 10)}. "
-            + (f"Not validated, with two rows or fewer: {quoted(unvalidated)}. " if unvalidated else "")
+            + (f"Not validated, with two rows or fewer: {listed(unvalidated)}. " if unvalidated else "")
             + "Collect more rows of a rare class, or merge it with a similar one."
         )
         yield Finding("rare_class", target, message)
     shares = counts / counts.sum()
     if counts[order[-1]] >= _IMBALANCE * counts[order[0]] and shares[order[-1]] >= 0.5:
         message = (
-            f"'{scope.classes[order[-1]]}' holds {percent(shares[order[-1]])} of the rows and "
-            f"'{scope.classes[order[0]]}' only {percent(shares[order[0]])}, so accuracy says little. "
-            "Judge by recall and average precision. If missing a rare case is what hurts, use --costs or "
-            "--min-recall."
+            f"{quoted(scope.classes[order[-1]])} holds {percent(shares[order[-1]])} of the rows and "
+            f"{quoted(scope.classes[order[0]])} only {percent(shares[order[0]])}, so accuracy says "
+            "little about it. Judge by recall and average precision. If missing a rare case is what hurts, "
+            "use --costs or --min-recall."
         )
         yield Finding("imbalance", target, message)
 

@@ -9,9 +9,9 @@ from classwright.design.outcome import Curve, Stop
 from classwright.diagnosis.effects import EffectCurve
 from classwright.diagnosis.facts import Results
 from classwright.diagnosis.report.plot import Line, Plot, axis, share_axis, size_axis
-from classwright.diagnosis.wording import amount, quoted, shortened
 from classwright.model import curves
 from classwright.table.schema import Target
+from classwright.wording import amount, quoted, shortened
 
 MOST_MEMBERS = 8
 HUES = 6  # in the style sheet
@@ -24,7 +24,7 @@ def result_plots(results: Results, target: Target) -> list[Plot]:
         return plots
     first = next(iter(found.roc))
     two = len(target.classes) == 2
-    subject = quoted([target.names[first]]) if two else "a class"
+    subject = quoted(target.names[first]) if two else "a class"
     which = "" if two else " Each line is one of the commonest classes, against the rest."
     recall = share_axis("Recall")
     diagonal = Line((0, 1), (0, 1), "chance", "guide")
@@ -67,7 +67,7 @@ def result_plots(results: Results, target: Target) -> list[Plot]:
 
 def _calibration(bands: curves.Calibration, target: Target) -> Plot:
     two = len(target.classes) == 2 and target.positive is not None
-    subject = quoted([target.names[target.positive or 0]]) if two else "the likeliest class"
+    subject = quoted(target.names[target.positive or 0]) if two else "the likeliest class"
     scale = share_axis("Stated probability", np.r_[0, bands.predicted, bands.high])
     intervals = zip(bands.predicted, bands.low, bands.high, strict=True)
     return Plot(

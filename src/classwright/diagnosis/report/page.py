@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from classwright.diagnosis import wording
+from classwright import wording
 from classwright.diagnosis.facts import Facts, Training
 from classwright.diagnosis.report import charts, drawing, tables
 from classwright.diagnosis.verdict import rare_class, verdict

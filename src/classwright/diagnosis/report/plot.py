@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classwright.arrays import Floats
-from classwright.diagnosis.wording import amount
+from classwright.wording import amount
 
 MOST_POINTS = 200  # of one line; more cannot be seen
 

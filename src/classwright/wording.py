@@ -1,8 +1,9 @@
-"""Numbers and names as a reader meets them, on the page and in the terminal."""
+"""Numbers and names as a reader meets them, in a message, on the page and in the terminal."""
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Sequence
 
 SCORE_NAMES = {
     "accuracy": "Accuracy",
@@ -69,5 +70,15 @@ def listing(items: Sequence[object], limit: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def quoted(names: Iterable[str]) -> str:
-    return listing([f"'{shortened(name)}'" for name in names])
+def quoted(name: str) -> str:
+    """A name or a cell inside a sentence: short, and on one line."""
+    return "'" + printable(shortened(name)).replace("\n", "\\n") + "'"
+
+
+def listed(names: Sequence[str], limit: int = 5) -> str:
+    return listing([quoted(name) for name in names], limit)
+
+
+def shell_word(name: str) -> str:
+    """A name as it must be typed after an option."""
+    return name if re.fullmatch(r"[\w.-]+", name) else shlex.quote(name)

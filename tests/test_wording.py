@@ -1,6 +1,6 @@
 import pytest
 
-from classwright.diagnosis import wording
+from classwright import wording
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,8 @@ def test_long_names_keep_both_ends():
 
 
 def test_lists_and_counts_read_as_english():
-    assert wording.quoted(["a"]) == "'a'"
+    assert wording.listed(["a", "b\nc"]) == r"'a' and 'b\nc'"
+    assert [wording.shell_word(name) for name in ("age", "Case #", "$1")] == ["age", "'Case #'", "'$1'"]
     assert wording.listing("abc") == "a, b and c"
     assert wording.listing("abcde", 2) == "a, b and 3 more"
     assert [wording.counted(n, "class") for n in (1, 1000)] == ["1 class", "1,000 classes"]
