@@ -27,7 +27,6 @@ from classwright.training.budget import Budget
 from classwright.training.member import Lesson
 
 MOST_UNITS = 64
-K = {}
 _JITTER = 0.03  # in spreads of a column
 
 
@@ -41,12 +40,11 @@ def design_cascade(examples: Examples, options: DesignOptions, budget: Budget, v
         least_steps=200,
         batch=max(base.batch, 128),
         dropout=0.0,
-        decay=0.0,
-        ridge=1.0,
-        sparsity=0.05,
+        decay=min(0.002, 1.5 / len(examples)),
+        ridge=0.5,
+        sparsity=0.02,
         checks=1,
     )
-    recipe = replace(recipe, **K)
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
     recipe = study.recipe
     study.most_ridge = recipe.ridge  # a heavier one cannot mend frozen units

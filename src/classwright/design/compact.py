@@ -10,11 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from classwright.arrays import Floats, Integers
+from classwright.coding.features import Joint
+from classwright.coding.fitting import Layout
 from classwright.design.auto import design_auto
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
 from classwright.design.prune import first_draft, shrink
-from classwright.design.recipes import base_recipe, portfolio
+from classwright.design.recipes import base_recipe
 from classwright.design.study import Study, Teacher
 from classwright.model.ensemble import Ensemble
 from classwright.table.examples import Examples
@@ -23,8 +25,7 @@ from classwright.training.budget import Budget
 _TOLERANCE = 0.01  # the share of the ensemble's log-loss that a smaller student may add to the best one's
 _MOST_CELLS = 2**24  # of the rows that the student learns from
 _NEIGHBOURS = 8
-K = {}
-T = dict(rows=20000, lam=0.5, swap=0.5)
+_LEAST_ROWS = 16_000
 
 
 def design_compact(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
@@ -41,18 +42,18 @@ def distil(examples: Examples, taught: Outcome, options: DesignOptions, budget: 
     rng = np.random.default_rng(options.seed)
     transfer, real, wanted = _transfer(examples, taught.ensemble, rng, budget.seconds_left)
     base = base_recipe(transfer)
+    whitened = any(isinstance(b, Joint) for net in taught.ensemble.networks for b in net.features.blocks)
     recipe = replace(
         base,
-        layout=portfolio(examples, "normal")[0].layout,
+        layout=Layout(bins=4 if len(examples.inputs) <= 256 else 0, steps=6, whitened=whitened),
         hidden=(128, 128),
         passes=base.passes / 4,
         least_steps=300,
         dropout=0.0,
         decay=0.001,
-        sparsity=0.02,
+        gates=False,
         checks=1,
     )
-    recipe = replace(recipe, **K)
     held, rows = map(np.sort, np.split(rng.permutation(len(transfer)), [len(transfer) // 10]))
     scored = np.flatnonzero(~np.isnan(taught.held_back[:, 0]))
     teacher = Teacher(wanted, _TOLERANCE * (_loss(examples, taught.held_back, scored) + 0.01))
@@ -91,7 +92,7 @@ def _transfer(
     most = _MOST_CELLS // max(len(examples.inputs), examples.n_classes, 64) if seconds > 1 else 1000
     usable = np.arange(len(examples)) if examples.weights is None else np.flatnonzero(examples.weights)
     real = rng.permutation(usable)[:most]
-    size = int(np.clip(min(40 * len(real), T["rows"]), 1.5 * len(real), None).clip(max=max(most, len(real))))
+    size = min(most, max(min(40 * len(real), _LEAST_ROWS), len(real) * 3 // 2))
     sources = np.resize(real, size)
     transfer = examples.take(sources)
     _blend(transfer, len(real), teacher, rng)
@@ -113,7 +114,7 @@ def _blend(transfer: Examples, real: int, teacher: Ensemble, rng: np.random.Gene
         lines = np.arange(len(own))
         distances = ((places[choices] - places[(start + lines) % real, None]) ** 2).sum(axis=2)
         other = transfer.values[choices[lines, distances.argmin(axis=1)]]
-        share = np.broadcast_to(rng.uniform(0, T["lam"], (len(own), 1)), own.shape)
-        between = (rng.random((len(own), 1)) > T["swap"]) & numbers & np.isfinite(own) & np.isfinite(other)
+        share = np.broadcast_to(rng.uniform(0, 0.5, (len(own), 1)), own.shape)
+        between = (rng.random((len(own), 1)) > 0.5) & numbers & np.isfinite(own) & np.isfinite(other)
         own[between] = own[between] * (1 - share[between]) + other[between] * share[between]
         np.copyto(own, other, where=~between & (rng.random(own.shape) < share))

@@ -19,7 +19,6 @@ from classwright.table.examples import Examples
 from classwright.training.budget import Budget
 
 _LADDER = ((2,), (4,), (8,), (16,), (16, 16), (24, 24), (32, 32), (48, 48), (72, 72), (128, 128))
-K = {}
 
 
 def design_grow(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
@@ -34,7 +33,6 @@ def design_grow(examples: Examples, options: DesignOptions, budget: Budget, vali
         ridge=2.0,
         checks=2,
     )
-    recipe = replace(recipe, **K)
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
     budget.report("Growing", 0.0)
     draft = study.retrain(study.untrained(()))

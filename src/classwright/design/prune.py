@@ -10,14 +10,12 @@ from classwright.coding.fitting import Layout
 from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
-from classwright.design.saliency import Curvature, curvature, cut_links, source_saliencies, without
 from classwright.design.recipes import base_recipe
+from classwright.design.saliency import Curvature, curvature, cut_links, source_saliencies, without
 from classwright.design.study import Study, validation_split
 from classwright.model.network import ACTIVATIONS, Layer
 from classwright.table.examples import Examples
 from classwright.training.budget import Budget
-
-K = {}
 
 
 def design_prune(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
@@ -33,7 +31,6 @@ def design_prune(examples: Examples, options: DesignOptions, budget: Budget, val
         ridge=2.0,
         checks=1,
     )
-    recipe = replace(recipe, **K)
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
     shrink(study, first_draft(study))
     outcome = study.conclude(study.choose())
@@ -58,7 +55,7 @@ def first_draft(study: Study) -> Draft:
 def shrink(study: Study, draft: Draft) -> None:
     """Prune and retrain, round after round, until the network is within the bound and clearly too small."""
     start, failures, dropout = draft.weights, 0, study.recipe.dropout
-    while failures < 2 or draft.weights > study.bound:
+    while failures < (1 if study.teacher else 2) or draft.weights > study.bound:
         study.budget.report("Pruning", 1 - math.log(draft.weights) / math.log(start + 1))
         late = study.out_of_time()
         if late and draft.weights <= study.bound:
@@ -72,12 +69,14 @@ def shrink(study: Study, draft: Draft) -> None:
         )
         draft = smaller if late else study.retrain(smaller)
         step, best = study.record(f"{draft.weights:,} weights", draft), study.best()
-        failures = failures + 1 if step.loss > best.loss * 1.1 + 2 * study.margin(step, best) else 0
+        # Divergence from a teacher only rises as the network shrinks, but a validation loss may recover.
+        slack = study.margin(step, best) if study.teacher else 0.1 * best.loss + 2 * study.margin(step, best)
+        failures = failures + 1 if step.loss > best.loss + slack else 0
 
 
 def _next_size(weights: int, bound: float, late: bool) -> int:
     """Long strides while the network is large, and one stop right at the bound."""
-    size = weights * (0.5 if weights > min(4000, 4 * bound) else 0.65 if weights > 60 else 0.85)
+    size = weights * (0.4 if weights > min(4000, 4 * bound) else 0.65 if weights > 60 else 0.85)
     return int(bound if weights > bound and (late or size < bound) else size)
 
 
@@ -156,7 +155,7 @@ def _one_link(draft: Draft, at: Curvature) -> Draft:
 def _narrowed(study: Study, draft: Draft) -> Draft:
     """On a wide table, stop computing the features that are gone, once that is worth a new program."""
     live = draft.live
-    if len(live) < 256 or live.mean() > 0.25:
+    if len(live) < 512 or live.mean() > 0.25:
         return draft
     lesson = study.lesson_on(draft.lesson.fitted.select(live), study.validation)
     first, *rest = draft.layers

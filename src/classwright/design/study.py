@@ -78,7 +78,13 @@ class Study:
         if not self.validated:  # the classical setting: plain inputs, and next to nothing that restrains
             plain, steps = Layout(self.recipe.layout.scaling), 2 * self.recipe.least_steps
             self.recipe = replace(
-                self.recipe, layout=plain, least_steps=steps, ridge=0.001, dropout=0.0, sparsity=0.0
+                self.recipe,
+                layout=plain,
+                least_steps=steps,
+                ridge=0.001,
+                decay=0.0,
+                dropout=0.0,
+                sparsity=0.0,
             )
         self.rng = np.random.default_rng(options.seed)
         self.deadline = time.time() + 0.85 * budget.seconds_left  # the rest is for the last training
