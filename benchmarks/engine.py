@@ -1,4 +1,4 @@
-"""Training rows a second on one core beside scikit-learn and eager PyTorch, and `auto` on one core and on two.
+"""Training rows a second on one core beside scikit-learn and eager PyTorch; `auto` on one core and two.
 
 Each figure is the best of several runs, after a run that compiles. Linux only: cores are chosen by affinity.
 """
@@ -10,6 +10,7 @@ import time
 import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
 
 SHAPES = [((20, 32, 32, 2), 32), ((40, 128, 128, 4), 128), ((100, 256, 256, 10), 256)]
 
@@ -37,11 +38,7 @@ def _torch(x, y, sizes, batch, passes):
     import torch
 
     x, y = torch.from_numpy(x), torch.from_numpy(y)
-    layers = [
-        part
-        for pair in zip(sizes, sizes[1:], strict=False)
-        for part in (torch.nn.Linear(*pair), torch.nn.ReLU())
-    ]
+    layers = [part for pair in pairwise(sizes) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
     network = torch.nn.Sequential(*layers[:-1])
     adam = torch.optim.Adam(network.parameters())
     for _ in range(passes):
@@ -93,8 +90,8 @@ def main():
             on_cores(1, throughput, fit, sizes, batch, arguments.passes) for fit in (_ours, _scikit, _torch)
         )
         print(
-            f"{'-'.join(map(str, sizes))}, batch {batch}: Classwright {ours:,.0f}, scikit-learn {scikit:,.0f}, "
-            f"PyTorch {torch:,.0f} rows/s; {ours / max(scikit, torch):.1f}x the faster",
+            f"{'-'.join(map(str, sizes))}, batch {batch}: Classwright {ours:,.0f}, "
+            f"scikit-learn {scikit:,.0f}, PyTorch {torch:,.0f} rows/s; {ours / max(scikit, torch):.1f}x",
             flush=True,
         )
     one, two = (on_cores(cores, auto_seconds, arguments.rows) for cores in (1, 2))

@@ -1,7 +1,8 @@
 """Log-loss, error and fit time beside the peers, on a folder of tables.
 
-Every contestant gets a new process for each table and the same cores, so compiling is counted and importing is
-not. A contestant is a peer's name or Classwright's settings, as in `effort=fast` or `method=prune,coding=ovo`.
+Every contestant gets a new process for each table and the same cores, so compiling is counted and
+importing is not. A contestant is a peer's name or Classwright's settings, as in `effort=fast` or
+`method=prune,coding=ovo`.
 """
 
 import json

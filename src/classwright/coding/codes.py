@@ -31,7 +31,7 @@ class Code:
         return (on if self.exclusive else np.hstack([on, off])).astype(np.float32)
 
     def scores(self, logits: Array, xp: Namespace = np) -> Array:
-        """Log-probabilities of the classes, up to a constant for each row: (..., outputs) to (..., classes)."""
+        """(..., outputs) to (..., classes): log-probabilities, up to a constant for each row."""
         if self.exclusive:
             return logits
         if self.name == "ovo" and self.outputs > 1:
@@ -78,8 +78,8 @@ def make_code(name: str, classes: int) -> Code:
     name = "onehot" if name == "auto" else name
     if name in ("pairs", "ovo") and classes > MOST_CLASSES_IN_PAIRS:
         raise InputError(
-            f"--coding {name} needs {classes * (classes - 1) // 2:,} outputs for {classes} classes, and takes "
-            f"at most {MOST_CLASSES_IN_PAIRS} classes. Choose onehot or ecoc."
+            f"--coding {name} needs {classes * (classes - 1) // 2:,} outputs for {classes} classes, and "
+            f"takes at most {MOST_CLASSES_IN_PAIRS} classes. Choose onehot or ecoc."
         )
     matrix = _binary(2) if classes == 2 else _MATRICES[name](classes)
     return Code(name, matrix.astype(np.int8))
@@ -91,11 +91,11 @@ def _bits(numbers: Integers, width: int) -> Integers:
 
 
 def _onehot(classes: int) -> Integers:
-    return 2 * np.eye(classes, dtype=int) - 1
+    return np.where(np.eye(classes), 1, -1)
 
 
 def _binary(classes: int) -> Integers:
-    return 2 * _bits(np.arange(classes), (classes - 1).bit_length()) - 1
+    return np.where(_bits(np.arange(classes), (classes - 1).bit_length()), 1, -1)
 
 
 def _hamming(classes: int) -> Integers:
@@ -104,7 +104,7 @@ def _hamming(classes: int) -> Integers:
     width = data.shape[1]
     checks = next(count for count in range(2, 64) if 2**count > width + count)
     positions = np.array([place for place in range(3, 2**checks) if place & (place - 1)][:width])
-    return 2 * np.hstack([data, data @ _bits(positions, checks) % 2]) - 1
+    return np.where(np.hstack([data, data @ _bits(positions, checks) % 2]), 1, -1)
 
 
 def _hadamard(classes: int) -> Integers:

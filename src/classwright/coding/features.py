@@ -165,7 +165,7 @@ class Features:
         return replace(self, blocks=tuple(block.select(part) for block, part in pairs if part.any()))
 
     def prepare(self, values: Array, dtype: object, xp: Namespace = np) -> Prepared:
-        """Centre, scale and bound in float64, so that 1700000000.25 keeps its last digits and 1e300 is safe."""
+        """Centre, scale and bound in float64: 1700000000.25 keeps its last digits, and 1e300 is safe."""
         x = xp.matrix_transpose(values)
         centre, spread = _each(self.centre, x, xp), _each(self.spread, x, xp)
         missing = xp.isnan(x)

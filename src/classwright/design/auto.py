@@ -1,4 +1,4 @@
-"""`auto`, which races recipes and mixes the survivors, and `fixed`, which trains the one network asked for."""
+"""`auto`, which races recipes and mixes the survivors, and `fixed`, which trains a single network."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
-from classwright.design.recipes import K, larger, obey, plain_recipe, portfolio, recoded
+from classwright.design.recipes import LARGE, larger, obey, plain_recipe, portfolio, recoded
 from classwright.design.search import Search
 from classwright.table.examples import Examples
 from classwright.table.splits import Split, folds, hold_out
@@ -21,11 +21,12 @@ _MOST_VALIDATION_ROWS = 20_000
 @dataclass(frozen=True)
 class _Plan:
     validated_rows: int  # folds are used until they hold this many
-    enlargements: int
     refits: int
+    enlargements: int = 0
+    momentum: float = 0.0  # the leader is enlarged if its loss still fell by more than this share
 
 
-_PLANS = {"fast": _Plan(1000, 0, 0), "normal": _Plan(2000, 1, 4), "best": _Plan(12_000, 2, 12)}
+_PLANS = {"fast": _Plan(1000, 2), "normal": _Plan(2000, 6, 1, 0.15), "best": _Plan(12_000, 12, 2, 0.02)}
 
 
 def validation_splits(examples: Examples, wanted: int, seed: int) -> list[Split]:
@@ -36,9 +37,8 @@ def validation_splits(examples: Examples, wanted: int, seed: int) -> list[Split]
     if rows > 10 * max(wanted, _MOST_VALIDATION_ROWS):
         splits = [hold_out(examples, max(wanted, _MOST_VALIDATION_ROWS) / rows, seed)]
     else:
-        splits = folds(examples, 5 if rows < 12_000 else 10, seed)[
-            ::-1
-        ]  # under a time order, the latest first
+        # Reversed, so that under a time order the latest comes first.
+        splits = folds(examples, 5 if rows < LARGE else 10, seed)[::-1]
     if examples.weights is not None:
         counts = examples.weights > 0
         splits = [(train, held[counts[held]]) for train, held in splits if counts[train].any()]
@@ -59,7 +59,7 @@ def design_fixed(
 
 
 def design_auto(examples: Examples, options: DesignOptions, budget: Budget, validate: bool = True) -> Outcome:
-    plan = replace(_PLANS[options.effort], **K.get("plan", {}))
+    plan = _PLANS[options.effort]
     splits = validation_splits(examples, plan.validated_rows, options.seed) if validate else []
     if not splits:
         return design_fixed(examples, options, budget, validate=False)
@@ -77,13 +77,10 @@ def design_auto(examples: Examples, options: DesignOptions, budget: Budget, vali
     search.validate(untried(recipes), first, "Trying recipes", 0.7)
     search.validate(search.promising(), len(splits), "Validating the best", 0.7)
     for _ in range(plan.enlargements):
-        leader, unexplained = search.leader()
-        wider, longer = larger(leader.recipe)
-        if options.effort == "best" and leader.until > 0.5:
-            search.validate(untried([wider, longer]), len(splits), "Trying larger networks", 0.6)
-        elif leader.until > 0.8 and 0.01 < unexplained < 0.1 and len(examples) >= 3000:
-            search.validate(untried([wider]), len(splits), "Trying larger networks", 0.6)
+        leader, _ = search.leader()
+        if leader.momentum > plan.momentum:
+            search.validate(untried([larger(leader.recipe)]), len(splits), "Trying a larger network", 0.6)
     if options.effort == "best":
         codings = recoded(search.leader()[0].recipe, examples.n_classes)
         search.validate(untried(codings), len(splits), "Trying other codings", 0.5)
-    return search.conclude(plan.refits if len(examples) < 12_000 else plan.refits // 2)
+    return search.conclude(plan.refits if len(examples) < LARGE else plan.refits * 2 // 3)

@@ -9,14 +9,18 @@ from classwright.table.examples import Examples
 from classwright.training.optimizers import FULL_BATCH
 from classwright.training.recipe import Recipe
 
-K: dict = {}
+LARGE = 12_000  # rows from which one validation fold is enough, and prediction speed counts
 
 
 def base_recipe(examples: Examples) -> Recipe:
     rows = len(examples)
-    batch = 64 if rows < 2000 else 128 if rows < 12_000 else 256
+    batch = 64 if rows < 2000 else 128 if rows < LARGE else 256
+    least_steps = int(500 * min(1, (400 / max(1, len(examples.inputs))) ** 0.5))
     return Recipe(
-        layout=Layout(bins=8), batch=batch, passes=24 * min(1, (10_000 / rows) ** 0.6), least_steps=500
+        layout=Layout(bins=8),
+        batch=batch,
+        passes=24 * min(1, (10_000 / rows) ** 0.6),
+        least_steps=least_steps,
     )
 
 
@@ -35,14 +39,15 @@ def portfolio(examples: Examples, effort: str) -> list[Recipe]:
     sharp = replace(
         base,
         name="thresholds",
-        layout=Layout(bins=4 if numbers <= 256 else 0, steps=8, whitened=whitened),
+        layout=Layout(bins=4 if numbers <= 256 else 0, steps=20, whitened=whitened),
         hidden=(width, width),
         activation="relu",
-        dropout=0.1,
+        dropout=0.1 if rows < LARGE else 0.15,
+        rate=0.2 if rows < LARGE else 0.15,
         sparsity=0.2,
     )
     noisy = replace(sharp, name="noisy", dropout=0.15, blanking=0.25, noise=0.2)
-    focused = replace(sharp, name="focused", focused=True, blanking=0.15, noise=0.05, sparsity=0.4)
+    focused = replace(sharp, name="focused", focused=True, rate=0.12, blanking=0.15, noise=0.05, sparsity=0.4)
     smooth = replace(
         base,
         name="smooth",
@@ -54,31 +59,39 @@ def portfolio(examples: Examples, effort: str) -> list[Recipe]:
         sparsity=0.0,
         gate_rate=0.02,
     )
-    linear = replace(base, name="linear", layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=300)
-    recipes = [sharp, smooth]
-    if rows < 12_000:
-        recipes.append(focused)
-    if rows < 1500:
-        recipes += [linear, noisy]
+    linear = replace(
+        base, name="linear", layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=300, focused=True
+    )
     if effort == "fast":
-        recipes = [replace(sharp, blanking=0.1, noise=0.1) if rows < 2000 else sharp]
-        recipes = [replace(r, passes=r.passes / 2, least_steps=300) for r in recipes]
-    return [replace(r, **K.get(r.name, {})) for r in recipes]
+        sharp = replace(sharp, blanking=0.1, noise=0.1) if rows < 2000 else sharp
+        recipes = [sharp, smooth] if examples.n_classes > 3 and numbers else [sharp]
+        return [replace(r, passes=r.passes * 0.6, least_steps=int(r.least_steps * 0.6)) for r in recipes]
+    columns, thorough = len(examples.inputs), effort == "best"
+    wanted = [
+        (sharp, True),
+        (smooth, True),
+        (linear, thorough or rows < max(1500, 10 * columns)),
+        (focused, thorough or rows < max(LARGE, 100 * columns)),
+        (noisy, thorough or rows < max(1500, 100 * columns)),
+    ]
+    return [recipe for recipe, suits in wanted if suits]
 
 
-def larger(recipe: Recipe) -> list[Recipe]:
-    """What to try when a recipe leads and was still improving as its schedule ended."""
+def larger(recipe: Recipe) -> Recipe:
+    """What to try when a recipe leads and was still improving as its schedule ended.
 
-    def scaled(name: str, width: int, length: float) -> Recipe:
-        return replace(
-            recipe,
-            name=f"{recipe.name}, {name}",
-            hidden=tuple(width * units for units in recipe.hidden),
-            passes=recipe.passes * length,
-            least_steps=int(recipe.least_steps * length),
-        )
-
-    return [scaled("wider", 2, 1.5), scaled("longer", 1, 3)]
+    Without bins the hidden units must draw every curve themselves, so such a network needs width most.
+    """
+    narrow = 0 < max(recipe.hidden, default=0) <= 128 and not recipe.layout.steps
+    width, length = (2, 1.5) if narrow else (1, 3.0)
+    return replace(
+        recipe,
+        name=f"{recipe.name}, {'wider' if width > 1 else 'longer'}",
+        hidden=tuple(width * units for units in recipe.hidden),
+        passes=recipe.passes * length,
+        least_steps=int(recipe.least_steps * length),
+        decay=recipe.decay / length**0.5,
+    )
 
 
 def recoded(recipe: Recipe, classes: int) -> list[Recipe]:

@@ -12,6 +12,7 @@ from classwright.coding.fitting import Fitted, Layout
 from classwright.design.blend import Blend, blend, stacked
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome, Stop
+from classwright.design.recipes import LARGE
 from classwright.design.trials import Member, Order, Trial, fit_fold, train_member
 from classwright.model.ensemble import Ensemble
 from classwright.table.examples import Examples
@@ -21,7 +22,6 @@ from classwright.training.calibration import error
 from classwright.training.recipe import Recipe
 from classwright.training.units import run_units, workers
 
-_LEAST_SHARE = 0.07
 _REFIT_VOTES = 2  # against 1 for a member that did not see its validation rows
 
 
@@ -57,8 +57,10 @@ class Search:
         most = max(len(trial.members) for trial in self.trials.values())
         return [trial for trial in self.trials.values() if len(trial.members) == most]
 
-    def blend(self, trials: Sequence[Trial], least: float = _LEAST_SHARE) -> Blend:
+    def blend(self, trials: Sequence[Trial]) -> Blend:
         rows = self._rows(trials[0])
+        # A recipe must earn its prediction time; on a small table the shares are too noisy to ask for much.
+        least = 0.2 if len(self.examples) >= LARGE and self.options.effort != "best" else 0.07
         return blend(
             [trial.scores for trial in trials], self.examples.labels[rows], self._weights(rows), least
         )
@@ -149,9 +151,10 @@ class Search:
 
     def _stop(self, trial: Trial, chosen: bool) -> Stop:
         rows = self._rows(trial)
-        weights = self._weights(rows)
+        weights, folds = self._weights(rows), len(trial.members)
         return Stop(
-            trial.recipe.name,
+            trial.recipe.name
+            + f" (dropped after {folds} of {len(self.splits)} folds)" * (folds < len(self.splits)),
             trial.networks[0].weights,
             float(np.mean([check.training_loss for check in trial.checks])),
             float(np.average(self.blend([trial]).losses[0], weights=weights)),

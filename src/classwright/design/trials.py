@@ -64,23 +64,27 @@ def train_member(examples: Examples, order: Order) -> Member | None:
 
 @dataclass(frozen=True)
 class Trial:
-    """A recipe's validated members, one a fold. They stop at one point, which is less noisy than each its own."""
+    """A recipe's validated members, one a fold. All stop at one point: each fold's own would be noisy."""
 
     recipe: Recipe
     members: tuple[Member, ...]
 
+    def loss(self, share: float) -> float:
+        """The validation loss over all the folds, at a share of the schedule."""
+        checks = [member.run.checks[_nearest(member, share)] for member in self.members]
+        return float(np.average([c.validation_loss for c in checks], weights=[len(c.scores) for c in checks]))
+
     @cached_property
     def until(self) -> float:
-        """The share of the schedule with the least validation loss over all the folds."""
-        shares = np.unique([check.share for member in self.members for check in member.run.checks])
-        losses = [
-            sum(
-                m.run.checks[_nearest(m, share)].validation_loss * len(m.run.checks[0].scores)
-                for m in self.members
-            )
-            for share in shares
-        ]
-        return float(shares[np.argmin(losses)])
+        """The share of the schedule with the least validation loss."""
+        return min(
+            sorted({check.share for member in self.members for check in member.run.checks}), key=self.loss
+        )
+
+    @property
+    def momentum(self) -> float:
+        """The share by which the loss still fell after the first third of the schedule."""
+        return (self.loss(1 / 3) - self.loss(1)) / (self.loss(1) + 0.01)
 
     @property
     def checks(self) -> list[Check]:

@@ -66,7 +66,7 @@ class Ensemble:
         return self._in_chunks(lambda chunk: self.trace(chunk, np, dtype), values)
 
     def raw_outputs(self, values: Floats) -> Floats:
-        """(rows, outputs) before decoding and calibration: the mean over the members with the leading code."""
+        """(rows, outputs) before decoding and calibration: the mean of the members with the first code."""
         code = self.networks[0].code
         networks = [network for network in self.networks if network.code.name == code.name]
         shares = np.concatenate([network.shares for network in networks]) + 1e-12

@@ -1,4 +1,4 @@
-"""Keeping compiled programs between runs. Only the command line does: a library leaves JAX's settings alone."""
+"""Keeping compiled programs between runs. Only the command line does: a library leaves settings alone."""
 
 import os
 from pathlib import Path

@@ -23,7 +23,7 @@ from classwright.training.optimizers import FULL_BATCH, optimizer
 Tree = Any  # nested tuples of arrays
 # The lighter optimisation compiles a fifth sooner and runs as fast. The other order of operations keeps
 # one member from spreading over the cores that the other members need.
-_CPU_OPTIONS = {
+_CPU_OPTIONS: dict[str, Any] = {
     "xla_backend_optimization_level": 1,
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
 }
@@ -33,7 +33,9 @@ _compiling: dict[object, threading.Lock] = defaultdict(threading.Lock)
 class Objective(Protocol):
     """A loss to minimise. It must be hashable, and equal objectives share a compiled program."""
 
-    def __call__(self, weights: Tree, constants: Tree, x: Array, targets: Array, step: Array) -> Array: ...
+    def __call__(self, weights: Tree, constants: Tree, x: Array, targets: Array, step: Array, /) -> Array: ...
+
+    def __hash__(self) -> int: ...
 
 
 class Batches(Protocol):

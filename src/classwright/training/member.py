@@ -105,7 +105,8 @@ class Run:
 
 def initial_layers(lesson: Lesson, recipe: Recipe, rng: np.random.Generator) -> Layers:
     """Random hidden layers, and an output layer that starts by giving the class shares."""
-    layers, width, live = [], lesson.width, len(lesson.fitted)
+    layers: list[Layer] = []
+    width, live = lesson.width, len(lesson.fitted)
     for units in recipe.hidden:
         weights = rng.standard_normal((width, units), np.float32) * (
             (1.0 if layers else recipe.start) / max(1, live) ** 0.5
@@ -210,10 +211,10 @@ def _descent(
             fan_in = free[depth].weights.sum(axis=0).max(initial=8)
         rate = (recipe.rate / fan_in**0.5, recipe.rate / 10)
         rate = (1.0, 1.0) if whole else (recipe.rate / 2,) * 2 if recipe.optimizer == "sgd" else rate
-        moves = (1.0, 1.0) if free is None else free[depth]
-        rates.append(Layer(*(np.multiply(*pair) for pair in zip(rate, moves, strict=True))))
+        moves = Layer(np.ones(1), np.ones(1)) if free is None else free[depth]
+        rates.append(Layer(rate[0] * moves.weights, rate[1] * moves.biases))
         decay = 0.0 if whole else recipe.decay / 10 if recipe.optimizer == "sgd" else recipe.decay
-        decays.append(Layer(np.multiply(decay, moves[0]), np.zeros(())))
+        decays.append(Layer(decay * moves.weights, np.zeros(())))
     gates = recipe.gates and recipe.optimizer == "adam" and not recipe.cascade
     restraints = Restraints(
         rng.integers(2**32, dtype=np.uint32),
