@@ -205,7 +205,7 @@ def _structured(examples: Examples, groups: Any, time: Any) -> Examples:
         moments = frame_table(np.asarray(time).reshape(-1, 1)).frame.to_series()
         times = floats(moments.to_physical())
         if not np.isfinite(times).all():
-            raise InputError("time must hold a number or a date for every row.")
+            raise InputError("time must hold a number or a date, not text, for every row. Convert it first.")
         examples = replace(examples, times=times)
     return examples
 

@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Sequence
+from datetime import date
 
 SCORE_NAMES = {
     "accuracy": "Accuracy",
@@ -16,6 +17,7 @@ SCORE_NAMES = {
     "brier": "Brier score",
     "calibration_error": "Calibration error",
 }
+_EPOCH = date(1970, 1, 1).toordinal()
 _RATES = ("accuracy", "balanced_accuracy", "recall", "precision", "calibration_error")
 
 # Control codes and changes of writing direction, with which a name could repaint a screen or reorder a
@@ -51,6 +53,11 @@ def amount(value: float) -> str:
         if least <= abs(value) < 1e12 and value % (unit / 100) == 0:
             return f"{value / unit:,.10g}{suffix}"
     return f"{value:z,.13g}"
+
+
+def day_text(days: float) -> str:
+    """Days since 1970 as 2023-04-25."""
+    return date.fromordinal(min(max(_EPOCH + math.floor(days), 1), date.max.toordinal())).isoformat()
 
 
 def counted(count: int, noun: str) -> str:

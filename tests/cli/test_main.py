@@ -9,6 +9,7 @@ from importlib.metadata import version
 import polars as pl
 import pytest
 
+from classwright import load
 from classwright.cli.main import COMMANDS
 from tests.conftest import QUICK_FLAGS
 
@@ -55,6 +56,11 @@ def test_each_command_prints_text_or_one_json_object(cli, folder):
         assert (status, err) == (0, "") and 3 < len(out.splitlines()) < 50
     assert all(
         words in cli("show", "m2")[1] for words in ("Certified", "600 held-back", "No row of the table")
+    )
+    reference = json.loads(cli("show", "m", "--json")[1])["reference"]
+    typical = load("m").predict_one(reference["row"])
+    assert [typical[f"p_{name}"] for name in reference["probabilities"]] == pytest.approx(
+        list(reference["probabilities"].values()), abs=1e-5
     )
     assert (folder / "t.html").stat().st_size and (folder / "e.html").stat().st_size
 

@@ -11,9 +11,10 @@ from classwright.errors import InputError
 from classwright.table import text
 from classwright.table.convert import convert, convert_examples
 from classwright.table.examples import UNKNOWN_LEVEL
+from classwright.table.levels import known_spellings
 from classwright.table.options import ReadOptions
 from classwright.table.reading import read_batches, read_table
-from classwright.table.row import RowConverter, known_spellings, missing_numbers
+from classwright.table.row import RowConverter, missing_numbers
 from classwright.table.schema import NEW_CLASS
 
 ROW = {"amount": 1.5, "code": "2", "opened": "2023-03-25"}

@@ -33,3 +33,5 @@ def run(arguments: argparse.Namespace) -> None:
     load(arguments.model).predict_file(
         arguments.table, output, verbatim=arguments.verbatim, tell=warn, **given(arguments)
     )
+    if arguments.reasons:
+        warn("An effect is a change in probability against a typical row, which `classwright show` states.")

@@ -28,8 +28,3 @@ class Model:
         """The columns that a table must have, in the order of `ensemble.used`."""
         columns = self.schema.input_columns
         return tuple(columns[index] for index in self.ensemble.used)
-
-    @property
-    def known_names(self) -> list[str]:
-        """The names by which a reader finds the sheet and the header row of a later table."""
-        return [*self.schema.roles, self.schema.target.name]

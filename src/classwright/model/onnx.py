@@ -14,7 +14,8 @@ from classwright import __version__
 from classwright.errors import InputError
 from classwright.model.model import Model
 from classwright.table.examples import UNKNOWN_LEVEL
-from classwright.table.row import RowConverter, known_spellings, missing_numbers
+from classwright.table.levels import known_spellings
+from classwright.table.row import RowConverter, missing_numbers
 from classwright.table.schema import Column
 
 OUTPUT = "probabilities"

@@ -12,7 +12,8 @@ from classwright.table.cells import Readings, as_text, distinct, read_dates, rea
 from classwright.table.conventions import agreed, changed, customary, shown, unsettled
 from classwright.table.examples import UNKNOWN_LEVEL, Examples
 from classwright.table.labels import NO_CLASS, find_labels
-from classwright.table.row import absent_columns, level_finder, warning
+from classwright.table.levels import level_finder
+from classwright.table.row import absent_columns, warning
 from classwright.table.schema import Column, Convention, Schema
 from classwright.table.structure import group_codes, read_weights
 from classwright.table.table import Table

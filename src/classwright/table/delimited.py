@@ -17,7 +17,8 @@ import polars as pl
 from classwright.arrays import Integers
 from classwright.errors import InputError
 from classwright.table import text
-from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, filled, find_layout
+from classwright.table.footer import TAIL_ROWS, count_footer
+from classwright.table.layout import HEAD_ROWS, Row, filled, find_layout
 from classwright.table.limits import MAX_CELL_BYTES, oversized_cell
 from classwright.table.options import ReadOptions
 from classwright.table.schema import Convention

@@ -1,4 +1,4 @@
-"""Where the table lies among a file's rows: titles above it, its header, a row of units, totals below."""
+"""Where the table lies among a file's rows: titles above it, its header and a row of units."""
 
 import math
 import re
@@ -19,16 +19,8 @@ from classwright.wording import counted, quoted
 
 Row: TypeAlias = list[str]
 HEAD_ROWS = 100  # how far down a header is looked for
-TAIL_ROWS = 12
 _COLUMNS_JUDGED = 60
 
-_TOTAL = re.compile(
-    r"(grand |sub)?(totals?|totale?s|totaal|totale|sum|summe|suma|somme|gesamt(summe)?)\b.{0,20}"
-)
-_SUMMARIES = ("average", "mean", "median", "count", "min", "max")
-_REMARK = re.compile(
-    r"#|\*|©|(sources?|notes?|generated|exported|printed|created|end of)\b|\(?\d+ (rows|records)"
-)
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
@@ -53,7 +45,7 @@ def is_value(cell: str) -> bool:
     return not all(map(math.isnan, parse_number(cell))) or not all(map(math.isnan, parse_date(cell)))
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return name_key(cell) not in NO_VALUE and not is_value(cell)
 
 
@@ -113,7 +105,7 @@ def _first_wide(rows: list[Row], content: list[int]) -> int:
     )
 
 
-def _value_columns(body: list[Row]) -> list[int]:
+def value_columns(body: list[Row]) -> list[int]:
     """The columns that hold numbers or dates."""
     found = []
     body = body[-12:]
@@ -131,19 +123,19 @@ def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tup
     if len(first_names & expected) > max(1, len(first_names) / 2):
         return wide, True
     body = [rows[i] for i in content if i > wide]
-    columns = _value_columns(body)
+    columns = value_columns(body)
 
     def over_values(i: int) -> list[str]:
         return [rows[i][j] for j in columns if j < len(rows[i])]
 
     def all_words(i: int) -> bool:
-        return any(map(_is_word, over_values(i))) and not any(map(is_value, over_values(i)))
+        return any(map(is_word, over_values(i))) and not any(map(is_value, over_values(i)))
 
     def hits(i: int) -> int:
         return len(expected & set(map(header_key, rows[i])))
 
     def stands_out(i: int) -> bool:
-        return all_words(i) if columns else not _recurring(rows[i], rows[i + 1 :]) and i < content[-1] - 4
+        return all_words(i) if columns else not recurring(rows[i], rows[i + 1 :]) and i < content[-1] - 4
 
     named = [i for i in content[:40] if hits(i) and (i <= wide or stands_out(i))]
     if named:
@@ -157,10 +149,10 @@ def _find_header(rows: list[Row], content: list[int], expected: set[str]) -> tup
         run = run[: next((n for n, i in enumerate(run) if not all_words(i)), len(run))]
         return max(run, key=lambda i: len(set(filled(rows[i])))), True
     if columns:
-        return wide, any(map(_is_word, over_values(wide))) or _counts_up(over_values(wide), rows[wide], body)
+        return wide, any(map(is_word, over_values(wide))) or _counts_up(over_values(wide), rows[wide], body)
     if not body:
         return wide, not any(map(is_value, rows[wide]))
-    return wide, 2 * len(_recurring(rows[wide], body)) <= len(rows[wide])
+    return wide, 2 * len(recurring(rows[wide], body)) <= len(rows[wide])
 
 
 def _counts_up(cells: Sequence[str], row: Row, body: list[Row]) -> bool:
@@ -171,10 +163,10 @@ def _counts_up(cells: Sequence[str], row: Row, body: list[Row]) -> bool:
     if len(numbers) > 2 and numbers == list(range(len(numbers))):
         return True
     rising = all(a < b for a, b in pairwise(numbers))
-    return rising and len(body) >= 8 and not _recurring(row[:_COLUMNS_JUDGED], body)
+    return rising and len(body) >= 8 and not recurring(row[:_COLUMNS_JUDGED], body)
 
 
-def _recurring(row: Row, others: list[Row]) -> list[int]:
+def recurring(row: Row, others: list[Row]) -> list[int]:
     """The columns in which the row's cell is also another row's."""
     return [
         j
@@ -197,63 +189,10 @@ def _is_units(row: Row, body: list[Row]) -> bool:
     """Words above numbers, and nothing that a row of data would have."""
     if len(row) < 2 or len(body) < 2 or any(map(is_value, row[:_COLUMNS_JUDGED])):
         return False
-    columns = _value_columns(body)
-    words = [row[j].strip() for j in columns if j < len(row) and _is_word(row[j])]
-    if not words or any(_is_word(row[j]) for j in _recurring(row[:_COLUMNS_JUDGED], body)):
+    columns = value_columns(body)
+    words = [row[j].strip() for j in columns if j < len(row) and is_word(row[j])]
+    if not words or any(is_word(row[j]) for j in recurring(row[:_COLUMNS_JUDGED], body)):
         return False
     if any(re.search("[0-9]", cell) for j, cell in enumerate(row[:_COLUMNS_JUDGED]) if j not in columns):
         return False  # an id
     return len(body) >= 8 or all(map(_BRACKETED.fullmatch, words)) or len(set(words)) == len(filled(row)) > 1
-
-
-def count_footer(rows: list[Row], width: int) -> tuple[int, list[str]]:
-    """How many of a file's last rows are totals, remarks or empty, and notes on them."""
-    if width == 1:
-        return 0, []
-    end, notes = len(rows), []
-    for i in reversed(range(len(rows))):
-        cells = filled(rows[i])
-        if cells:
-            first = name_key(cells[0])
-            above = [row for row in rows[:i] if filled(row)]
-            word_of_column = rows[i].index(cells[0]) in _recurring(rows[i], above)
-            # "average" may well be a level, so it counts only below a total.
-            summary = first in _SUMMARIES and any(
-                _TOTAL.fullmatch(name_key(filled(r)[0])) for r in above[-4:]
-            )
-            if (
-                (summary or _TOTAL.fullmatch(first))
-                and above
-                and not word_of_column
-                and _sums(rows[i], above)
-            ):
-                notes.append(f"Skipped the row of totals, {quoted(cells[0])}, below the table.")
-            elif len(cells) == 1 and " " in first and (_REMARK.match(first) or _set_apart(rows[:i])):
-                notes.append(f"Skipped the remark {quoted(cells[0])} below the table.")
-            else:
-                break
-        end = i
-    return len(rows) - end, notes[::-1]
-
-
-def _sums(row: Row, above: list[Row]) -> bool:
-    """Only numbers follow the label, unlike in a row of data about a firm called Total."""
-    label = filled(row)[0]
-    if any(map(_is_word, filled(row)[1:])):
-        return False
-    if len(filled(row)) < max(len(filled(other)) for other in above) or row.index(label) in _value_columns(
-        above
-    ):
-        return True
-    pairs = [(cell, other) for cell, other in zip(row, above[-1], strict=False) if cell != label]
-    return name_key(label).rstrip(":") in ("total", "totals", "sum", "grand total") and all(
-        cell != other for cell, other in pairs
-    )
-
-
-def _set_apart(above: list[Row]) -> bool:
-    """Whether an empty row comes between the table and what follows these rows."""
-    for row in reversed(above):
-        if len(filled(row)) != 1:
-            return not filled(row)
-    return False

@@ -13,28 +13,25 @@ import polars as pl
 from classwright.arrays import Floats
 from classwright.errors import InputError
 from classwright.table import names
+from classwright.table.categories import learn_levels
 from classwright.table.cells import (
     Readings,
     as_text,
-    distinct,
     is_text,
     read_dates,
     read_numbers,
     without_unit,
 )
 from classwright.table.dates import SERIALS, formatted_date, parse_date
-from classwright.table.limits import MAX_CELL_BYTES, MAX_LEVELS, oversized_cell
 from classwright.table.numbers import common_unit, parse_number
-from classwright.table.row import level_finder
 from classwright.table.schema import Column, Kind, Role
-from classwright.table.spelling import MISSING, NO_VALUE, PADDED, TRUTH, level_key, name_key, tidy
+from classwright.table.spelling import MISSING, NO_VALUE, PADDED, TRUTH, name_key, tidy
 from classwright.table.table import Table
 from classwright.wording import quoted, shell_word
 
 _SAMPLE = 200
 _FEW_LEVELS = 20  # so few, such as 36 months and 60 months, do as well as a category
 _CODE = re.compile(r"[a-z]+[-/. ]?[0-9][\w./ -]*|[0-9]+[a-z][0-9a-z]*")
-_MOST_SPELLINGS = 1000
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ def type_column(table: Table, cells: pl.Series, asked: Kind | None = None, liter
     if asked == "number":
         return _asked_number(table, cells, missing)
     if asked == "category":
-        return _category(table, cells, missing)
+        return Typed(*learn_levels(table, cells, missing))
     if name in table.categories or isinstance(cells.dtype, pl.Categorical | pl.Enum | pl.Boolean | pl.Time):
         return _words(table, cells, missing, declared=True)
     if cells.dtype in (pl.Date, pl.Datetime):
@@ -222,47 +219,9 @@ def _words(table: Table, cells: pl.Series, missing: tuple[str, ...], declared: b
             return left_out(name, "text", "it is free text", "--category")
         if variety > 0.9 and (len(present) >= 30 or variety >= 1):
             return left_out(name, "id", "nearly every row has its own value", "--category")
-    typed = _category(table, cells, missing)
+    typed = Typed(*learn_levels(table, cells, missing))
     assert typed.values is not None
     if len(typed.column.levels) < 2 - typed.values.has_nulls():
         why = "it has one value throughout" if typed.column.levels else "it is empty"
         return left_out(name, "constant", why, "--category")
     return typed
-
-
-def _commonest_then_plainest(spelling: tuple[int, str, str]) -> tuple[int, int, str]:
-    count, text, _ = spelling
-    return -count, len(text), text
-
-
-def _category(table: Table, cells: pl.Series, missing: tuple[str, ...]) -> Typed:
-    texts, index = distinct(cells)
-    if any(len(text) > MAX_CELL_BYTES for text in texts):
-        raise oversized_cell(f"{table.name}, column {quoted(cells.name)}")
-    counts = np.bincount(index, minlength=len(texts)).tolist()
-    keys = [level_key(text) for text in texts]
-    blanks = MISSING | set(map(level_key, missing))
-    totals: Counter[str] = Counter()
-    spelling: dict[str, str] = {}
-    for count, text, key in sorted(zip(counts, texts, keys, strict=True), key=_commonest_then_plainest):
-        if key not in blanks:
-            totals[key] += count
-            spelling.setdefault(key, key if cells.dtype.is_float() else tidy(text))
-    kept = sorted(totals, key=lambda key: (-totals[key], key))
-    why = ""
-    if len(kept) > MAX_LEVELS:
-        kept = [key for key in kept[:MAX_LEVELS] if totals[key] > 1]
-        why = f"only the {len(kept):,} commonest of its {len(totals):,} levels are told apart"
-    levels, known = tuple(spelling[key] for key in kept), blanks.union(kept)
-    others = sorted({text for text, key in zip(texts, keys, strict=True) if key in known} - {"", *levels})
-    column = Column(
-        cells.name,
-        "category",
-        "category",
-        why,
-        missing=missing,
-        levels=levels,
-        spellings=tuple(others[:_MOST_SPELLINGS]),
-    )
-    codes = pl.Series(list(map(level_finder(column), texts)), dtype=pl.Float64).cast(pl.Int16, strict=False)
-    return Typed(column, codes.gather(index))

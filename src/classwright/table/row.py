@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence, Sized
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -16,66 +15,19 @@ from classwright.errors import InputError
 from classwright.table.conventions import CONVENTIONS, changed, customary, shown, unsettled
 from classwright.table.dates import days_since_1970, parse_date
 from classwright.table.examples import UNKNOWN_LEVEL
+from classwright.table.levels import level_finder
 from classwright.table.numbers import code_values, parse_number, unit_pattern
 from classwright.table.schema import Column, Convention, Schema
 from classwright.table.spelling import (
-    MISSING,
     NO_VALUE,
-    PADDED,
     cell_text,
     header_key,
-    key_value,
-    level_key,
     name_key,
 )
 from classwright.wording import listed, quoted
 
 NAN = math.nan
 _ABSENT = object()
-
-
-class LevelFinder:
-    """A category's cell to its level's index, NaN if it is missing, or `UNKNOWN_LEVEL`."""
-
-    def __init__(self, column: Column) -> None:
-        self._by_key = {level_key(level): float(i) for i, level in enumerate(column.levels)}
-        # A spreadsheet or pandas turns 00037 into 37, 2.50 into 2.5, and true into 1.
-        self._by_value: dict[float, float] = {}
-        for key, index in self._by_key.items():
-            if (value := key_value(key)) is not None:
-                self._by_value[value] = UNKNOWN_LEVEL if value in self._by_value else index
-        self._by_key |= dict.fromkeys((*MISSING, *map(level_key, column.missing)), NAN)
-        self.exact = {text: self.find(text) for text in ("", *column.levels, *column.spellings)}
-
-    def find(self, text: str) -> float:
-        index = self._by_key.get(key := level_key(text))
-        if index is not None:
-            return index
-        value = key_value(key)
-        return (
-            UNKNOWN_LEVEL
-            if value is None or re.match(PADDED, key)
-            else self._by_value.get(value, UNKNOWN_LEVEL)
-        )
-
-    def __call__(self, text: str) -> float:
-        index = self.exact.get(text)
-        return self.find(text) if index is None else index
-
-
-level_finder = lru_cache(maxsize=512)(LevelFinder)
-
-
-def known_spellings(column: Column) -> dict[str, float]:
-    """For a consumer that can only compare strings: the level's index, or NaN for a missing cell."""
-    finder = level_finder(column)
-    usual = [
-        form
-        for text in (*column.levels, *sorted(MISSING))
-        for form in (text.lower(), text.upper(), text.title())
-    ]
-    known = {text: finder(text) for text in (*finder.exact, *usual, *column.missing, "NaN")}
-    return {text: index for text, index in known.items() if index != UNKNOWN_LEVEL}
 
 
 def missing_numbers(column: Column) -> tuple[float, ...]:

@@ -73,3 +73,8 @@ class Schema:
     def ids(self) -> tuple[str, ...]:
         """The columns that name a row or its group, which predictions carry along."""
         return tuple(column.name for column in self.columns if column.role in ("id", "group"))
+
+    @property
+    def known_names(self) -> list[str]:
+        """The names by which a reader finds the sheet and the header row of a later table."""
+        return [*self.roles, self.target.name]

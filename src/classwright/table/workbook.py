@@ -8,8 +8,9 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from classwright.errors import InputError
+from classwright.table.footer import TAIL_ROWS, count_footer
 from classwright.table.frames import python_series
-from classwright.table.layout import HEAD_ROWS, TAIL_ROWS, Row, count_footer, filled, find_layout
+from classwright.table.layout import HEAD_ROWS, Row, filled, find_layout
 from classwright.table.options import ReadOptions
 from classwright.table.spelling import cell_text, header_key
 from classwright.table.table import Table, numbered

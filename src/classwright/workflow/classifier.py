@@ -24,7 +24,7 @@ from classwright.workflow.predictions import RowPredictor
 from classwright.workflow.scoring import convert_batches, score_batches
 
 if TYPE_CHECKING:
-    from classwright.workflow.evaluating import EvaluationResult
+    from classwright.workflow.results import Reported
 
 
 def load(path: PathLike) -> "Classifier":
@@ -95,7 +95,7 @@ class Classifier:
         decided = np.concatenate([self.model.ensemble.hard_decisions(batch.values) for batch in batches])
         return label_series(self.model.schema.target, decided)
 
-    def evaluate(self, table: Any, **options: Any) -> "EvaluationResult":
+    def evaluate(self, table: Any, **options: Any) -> "Reported":
         """Scores, where the table has classes, and drift."""
         from classwright.workflow.evaluating import evaluate
 

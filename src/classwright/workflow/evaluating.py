@@ -19,8 +19,6 @@ from classwright.workflow.options import EVALUATE, accept
 from classwright.workflow.results import Reported
 from classwright.workflow.testing import results
 
-EvaluationResult = Reported
-
 
 def evaluate(model: Model, source: Any, **keywords: Any) -> Reported:
     options = accept(keywords, EVALUATE)

@@ -19,8 +19,7 @@ def read_labelled(
     schema: Schema, source: Any, options: Mapping[str, Any], used: Sequence[int] | None = None
 ) -> tuple[Table, Labelled]:
     """The table and its rows, with copies tied."""
-    expected = [*(column.name for column in schema.columns), schema.target.name]
-    table = read_table(source, build(ReadOptions, options), expected)
+    table = read_table(source, build(ReadOptions, options), schema.known_names)
     labelled = convert_examples(schema, table, used)
     return table, replace(labelled, examples=labelled.examples and tie_copies(labelled.examples))
 

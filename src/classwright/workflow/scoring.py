@@ -36,7 +36,7 @@ def convert_batches(
 ) -> Iterator[Converted]:
     told: set[str] = set()
     layout = None
-    for batch in read_batches(table, build(ReadOptions, options), model.known_names):
+    for batch in read_batches(table, build(ReadOptions, options), model.schema.known_names):
         converted = convert(model.schema, batch, model.ensemble.used, options.get("keep", ()))
         for note in converted.notes:
             if note not in told:

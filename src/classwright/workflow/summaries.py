@@ -1,5 +1,6 @@
 """The JSON of the commands, made from the same facts as their text and their report."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -11,7 +12,8 @@ from classwright.model.ensemble import Ensemble
 from classwright.model.model import Model
 from classwright.model.requirements import Requirement
 from classwright.model.scores import Scores
-from classwright.table.schema import Schema
+from classwright.table.schema import Column, Schema
+from classwright.wording import day_text
 
 SCORED = ("validation", "test", "baseline")
 KEPT = (
@@ -117,6 +119,25 @@ def contents(model: Model) -> dict[str, Any]:
         "columns": schema.roles,
         "rule": model.rule.summary(schema.target.names),
         "held_back_rows": len(model.held_back),
+        "reference": _reference(model),
+    }
+
+
+def _reference(model: Model) -> dict[str, Any]:
+    """The made-up row that the effects of reasons are measured against."""
+
+    def cell(column: Column, value: float) -> float | str | None:
+        if math.isnan(value):
+            return None
+        if column.kind == "category":
+            return column.levels[int(value)] if value >= 0 else "(a rare level)"
+        return day_text(value) if column.kind == "date" else value
+
+    values = model.reference[list(model.ensemble.used)].tolist()
+    probabilities = model.ensemble.probabilities(model.reference[None])[0].tolist()
+    return {
+        "row": {c.name: cell(c, value) for c, value in zip(model.used_columns, values, strict=True)},
+        "probabilities": dict(zip(model.schema.target.names, probabilities, strict=True)),
     }
 
 

@@ -128,6 +128,9 @@ def contents(summary: Mapping[str, Any], schema: Schema) -> str:
     ]
     options = [f"{name}={value}" for name, value in summary.get("options", {}).items()]
     inputs = [f"{name} ({schema.roles[name]})" for name in summary["network"]["inputs"]]
+    typical = [f"{name}={'' if cell is None else cell}" for name, cell in summary["reference"]["row"].items()]
+    chances = [f"{name} {percent(p)}" for name, p in summary["reference"]["probabilities"].items()]
+    reference = f"{listing(typical, MOST_LISTED) or 'Any row'}, which gets {listing(chances, MOST_LISTED)}."
     privacy = (
         f"No row of the table. For `rule`, {summary['held_back_rows']:,} held-back probabilities with their "
         "classes, shuffled; for drift and reasons, the columns' levels and quantiles; and a few bits by "
@@ -140,6 +143,7 @@ def contents(summary: Mapping[str, Any], schema: Schema) -> str:
         if scores
         else "",
         section("Decision rule", bullets(summary["rule"]["description"])),
+        section("The typical row that reasons are measured against", [reference]),
         section("Trained", [f"on {counted(summary['rows'], 'row')} with {', '.join(options)}"]),
         section("What the file keeps of the data", [privacy]),
     )

@@ -11,7 +11,7 @@ from classwright.diagnosis.facts import Results
 from classwright.diagnosis.report.plot import Line, Plot, axis, share_axis, size_axis
 from classwright.model import curves
 from classwright.table.schema import Target
-from classwright.wording import amount, quoted, shortened
+from classwright.wording import amount, day_text, quoted, shortened
 
 MOST_MEMBERS = 8
 HUES = 6  # in the style sheet
@@ -161,13 +161,9 @@ def effect_plots(effects: Sequence[EffectCurve], classes: Sequence[str]) -> list
             Line(effect.points, probabilities, shortened(classes[label], 24), f"hue{hue}")
             for label, hue, probabilities in zip(effect.classes, hues, effect.probabilities.T, strict=False)
         ]
-        values = axis("", effect.points, _day if effect.kind == "date" else amount)
+        values = axis("", effect.points, day_text if effect.kind == "date" else amount)
         plots.append(Plot(effect.name, "", values, scale, lines))
     return plots
-
-
-def _day(days: float) -> str:
-    return str(np.datetime64(round(days), "D"))
 
 
 def learning_plot(rows: Sequence[int], errors: Sequence[float]) -> Plot:
