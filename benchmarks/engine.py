@@ -1,6 +1,7 @@
 """Training rows a second on one core beside scikit-learn and eager PyTorch; `auto` on one core and two.
 
-Each figure is the best of several runs, after a run that compiles. Linux only: cores are chosen by affinity.
+Each time is the best of three fits, so compiled. The time of a one-pass fit is subtracted for everyone, which
+leaves the training alone. Linux only: cores are chosen by affinity.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import time
 import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 SHAPES = [((20, 32, 32, 2), 32), ((40, 128, 128, 4), 128), ((100, 256, 256, 10), 256)]
@@ -52,8 +54,11 @@ def throughput(fit, sizes, batch, passes):
     from sklearn.datasets import make_classification
 
     x, y = make_classification(8192, sizes[0], n_informative=10, n_classes=sizes[-1], random_state=0)
-    times = timeit.repeat(lambda: fit(x.astype("float32"), y, sizes, batch, passes), number=1, repeat=4)
-    return len(x) * passes / min(times[1:])
+    x = x.astype("float32")
+    short, long = (
+        min(timeit.repeat(partial(fit, x, y, sizes, batch, n), number=1, repeat=3)) for n in (1, 1 + passes)
+    )
+    return len(x) * passes / (long - short)
 
 
 def auto_seconds(rows):

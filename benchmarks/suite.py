@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import harness
+import harness
 
 
 def _contestant(name, frame, classes, jobs):
@@ -85,7 +85,7 @@ def main():
         action="store_true",
         help="time peers on one fold, and take their scores from peers.csv",
     )
-    parser.add_argument("--json", type=Path, help="where to keep the ratios, for benchmarks.plot")
+    parser.add_argument("--json", type=Path, help="where to keep the ratios, for plot.py")
     arguments = parser.parse_args()
     results = run(arguments)
     losses = results["log_loss"]

@@ -166,7 +166,8 @@ class Features:
 
     def prepare(self, values: Array, dtype: object, xp: Namespace = np) -> Prepared:
         """Centre, scale and bound in float64: 1700000000.25 keeps its last digits, and 1e300 is safe."""
-        x = xp.matrix_transpose(values)
+        # Taking every line lays the transposed values out line by line.
+        x = xp.take(xp.matrix_transpose(values), xp.asarray(np.arange(len(self.centre))), axis=0)
         centre, spread = _each(self.centre, x, xp), _each(self.spread, x, xp)
         missing = xp.isnan(x)
         with np.errstate(over="ignore"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
-from classwright.design.recipes import LARGE, larger, obey, plain_recipe, portfolio, recoded
+from classwright.design.recipes import LARGE, larger, obey, plain_recipe, portfolio
 from classwright.design.search import Search
 from classwright.table.examples import Examples
 from classwright.table.splits import Split, folds, hold_out
@@ -26,7 +26,7 @@ class _Plan:
     momentum: float = 0.0  # the leader is enlarged if its loss still fell by more than this share
 
 
-_PLANS = {"fast": _Plan(1000, 2), "normal": _Plan(2000, 6, 1, 0.15), "best": _Plan(12_000, 12, 2, 0.02)}
+_PLANS = {"fast": _Plan(1000, 2), "normal": _Plan(2000, 6, 1, 0.15), "best": _Plan(4000, 12, 2, 0.05)}
 
 
 def validation_splits(examples: Examples, wanted: int, seed: int) -> list[Split]:
@@ -80,7 +80,4 @@ def design_auto(examples: Examples, options: DesignOptions, budget: Budget, vali
         leader, _ = search.leader()
         if leader.momentum > plan.momentum:
             search.validate(untried([larger(leader.recipe)]), len(splits), "Trying a larger network", 0.6)
-    if options.effort == "best":
-        codings = recoded(search.leader()[0].recipe, examples.n_classes)
-        search.validate(untried(codings), len(splits), "Trying other codings", 0.5)
     return search.conclude(plan.refits if len(examples) < LARGE else plan.refits * 2 // 3)

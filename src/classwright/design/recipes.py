@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from classwright.coding.codes import MOST_CLASSES_IN_PAIRS
 from classwright.coding.fitting import Layout
 from classwright.design.options import DesignOptions
 from classwright.table.examples import Examples
@@ -14,12 +13,13 @@ LARGE = 12_000  # rows from which one validation fold is enough, and prediction 
 
 def base_recipe(examples: Examples) -> Recipe:
     rows = len(examples)
-    batch = 64 if rows < 2000 else 128 if rows < LARGE else 256
+    batch = 64 if rows < 2000 else 128 if rows < LARGE else 256 if rows < 200_000 else 512
+    passes = max(2, 24 * min(1, (10_000 / rows) ** 0.6))
     least_steps = int(500 * min(1, (400 / max(1, len(examples.inputs))) ** 0.5))
     return Recipe(
         layout=Layout(bins=8),
         batch=batch,
-        passes=24 * min(1, (10_000 / rows) ** 0.6),
+        passes=passes,
         least_steps=least_steps,
     )
 
@@ -73,6 +73,8 @@ def portfolio(examples: Examples, effort: str) -> list[Recipe]:
         (linear, thorough or rows < max(1500, 10 * columns)),
         (focused, thorough or rows < max(LARGE, 100 * columns)),
         (noisy, thorough or rows < max(1500, 100 * columns)),
+        (replace(sharp, name="shallow", hidden=(192,), dropout=0.3, blanking=0.05, rate=0.1), thorough),
+        (replace(focused, name="one against one", coding="ovo"), thorough and 2 < examples.n_classes <= 30),
     ]
     return [recipe for recipe, suits in wanted if suits]
 
@@ -92,11 +94,6 @@ def larger(recipe: Recipe) -> Recipe:
         least_steps=int(recipe.least_steps * length),
         decay=recipe.decay / length**0.5,
     )
-
-
-def recoded(recipe: Recipe, classes: int) -> list[Recipe]:
-    codings = ("ovo", "ecoc") if 2 < classes <= MOST_CLASSES_IN_PAIRS // 3 else ()
-    return [replace(recipe, name=f"{recipe.name}, {coding}", coding=coding) for coding in codings]
 
 
 def obey(recipe: Recipe, options: DesignOptions) -> Recipe:

@@ -47,7 +47,7 @@ def forward(
     for depth, (weights, biases) in enumerate(layers[:-1]):
         hidden = between(ACTIVATIONS[activation](product(x, weights) + biases, xp), depth)
         x = xp.concat([x, hidden], axis=-1) if cascade else hidden
-    return x @ layers[-1].weights + layers[-1].biases
+    return product(x, layers[-1].weights) + layers[-1].biases
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The classification loss, with the noise and the penalties that keep a network from memorising."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ def _product(x: Array, weights: Array) -> Array:
 def _product_gradients(operands: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
     """XLA's fast CPU kernel takes no transposed left operand, so the smaller one is transposed beforehand."""
     x, weights = operands
-    apart = jax.lax.optimization_barrier
+    apart: Callable[[Array], Array] = jax.lax.optimization_barrier
     wide = x.shape[1] > 2 * slope.shape[1]
     return slope @ weights.T, apart(apart(slope.T) @ x).T if wide else apart(x.T) @ slope
 
