@@ -90,3 +90,10 @@ def test_targets_that_are_no_classes(learned, cells, cause):
 
 def test_many_classes_and_a_class_of_one_row(learned):
     assert learned({"y": [*np.arange(2000) // 2, 1000]}).examples.n_classes == 1001
+
+
+def test_whole_amounts_are_continuous_but_many_numbered_classes_are_not(learned):
+    rng = np.random.default_rng(0)
+    with pytest.raises(InputError, match=r"'y' has .* continuous"):
+        learned({"y": rng.normal(50_000, 100, 1000).astype(int)})
+    assert len(learned({"y": rng.integers(0, 1000, 2000)}).schema.target.classes) > 800

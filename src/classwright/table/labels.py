@@ -71,9 +71,10 @@ def _is_continuous(classes: Sequence[Label], counts: Integers) -> bool:
     rows = counts.sum()
     if any(isinstance(label, float) and not label.is_integer() for label in classes):
         return len(classes) > 20 or (len(classes) > 5 and 2 * len(classes) > rows)
-    return bool(
-        len(classes) > 10 and 2 * np.count_nonzero(counts == 1) > len(classes) and 4 * len(classes) > rows
-    )
+    # Numbered classes begin near 0 and leave few gaps, unlike amounts.
+    amounts = any(not isinstance(label, str) and abs(label) > 2 * len(classes) > 100 for label in classes)
+    alone = np.count_nonzero(counts == 1) / len(classes)
+    return bool(len(classes) > 10 and 4 * len(classes) > rows and alone > (0.2 if amounts else 0.5))
 
 
 def _labels(texts: list[str], cells: pl.Series, typed: bool, missing: Sequence[str]) -> tuple[list[Any], str]:

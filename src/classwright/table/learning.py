@@ -232,7 +232,7 @@ def _matrix(inputs: list[pl.Series], labels: Integers) -> tuple[Floats, Integers
     values = np.empty((np.count_nonzero(labels >= 0), len(inputs)))
     step = max(4096, 500_000 // len(inputs))  # a slab that stays in the cache while it is turned
     labelled = labels >= 0
-    before = np.cumsum(labelled) - labelled
+    before: Integers = np.cumsum(labelled) - labelled
 
     def fill(start: int) -> list[int]:
         slab = np.array([floats(cells.slice(start, step)) for cells in inputs])
