@@ -50,7 +50,7 @@ def verdicts(sample: Sample, logistic: Floats | None = None) -> tuple[str, ...]:
             "probabilities do tell the classes apart: use them, or set a decision rule."
             if guess.verdict == "better"
             else "The network is no better than always naming the commonest class: "
-            "these rows show no skill beyond chance."
+            "on these rows it is not measurably ahead in accuracy or in log-loss."
         )
     if logistic is not None:
         against = compare(sample, logistic)
