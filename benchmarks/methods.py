@@ -43,8 +43,9 @@ def classical(arguments):
         for seed in seeds[:3]:
             rows, held = hold_out(examples, 0.2, seed)
             outcome = run(examples.take(rows), method, seed)
+            accuracy = problems.accuracy(outcome, examples.take(held))
             print(
-                f"{method}, {name}, seed {seed}: {problems.accuracy(outcome, examples.take(held)):.3f} held back,",
+                f"{method}, {name}, seed {seed}: accuracy {accuracy:.3f} on held-back rows,",
                 f"{outcome.ensemble.weights} weights, columns {outcome.ensemble.used}",
                 flush=True,
             )

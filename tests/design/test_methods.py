@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_wine
 
 from benchmarks.problems import accuracy, as_examples, monk1, parity, spirals
 from classwright.design.methods import design
@@ -196,4 +197,13 @@ def test_columns_that_never_vary_give_the_class_shares(method):
     examples = as_examples(np.ones((200, 2)), np.arange(200) < 50)
     assert run(method, examples).ensemble.probabilities(examples.values)[:, 1] == pytest.approx(
         0.25, abs=0.03
+    )
+
+
+def test_pruning_drops_noise_columns_added_to_a_real_table():
+    values, labels = load_wine(return_X_y=True)
+    noisy = np.hstack([values, np.random.default_rng(0).normal(size=(len(values), 20))])
+    assert (
+        sum(column >= values.shape[1] for column in run("prune", as_examples(noisy, labels)).ensemble.used)
+        <= 2
     )

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -21,7 +23,7 @@ def random_draft(hidden, classes=3, activation="tanh", seed=0):
     sizes = (lesson.width, *hidden, lesson.code.outputs)
     layers = [
         Layer(*(rng.standard_normal(shape, np.float32) / 2 for shape in [(rows, units), units]))
-        for rows, units in zip(sizes, sizes[1:], strict=False)
+        for rows, units in pairwise(sizes)
     ]
     layers[0].weights[5:] = 0
     return Draft(lesson, tuple(layers), activation), examples

@@ -16,7 +16,6 @@ from classwright.training.optimizers import FULL_BATCH
 
 POOL = 16
 SAMPLE = 4096  # rows for full-batch training, and for picking the winner
-FEW_FEATURES = 10
 _LATEST_INPUTS = 200
 
 
@@ -40,16 +39,16 @@ class Correlation:
         return ridge * jnp.sum(pool.weights**2) - jnp.sum(strengths)
 
 
-def best_candidate(study: Study, lesson: Lesson, output: Layer, features: int) -> tuple[Layer, Floats]:
+def best_candidate(study: Study, lesson: Lesson, output: Layer, exact: bool) -> tuple[Layer, Floats]:
     """A new unit on the inputs of `output`, and a Newton step's weights from it to the outputs.
 
-    `features` says how many of those inputs are not earlier units.
+    `exact` candidates start steep and train by Rprop on one batch, which suits sharp boundaries.
     """
     live, rows = output.weights.any(axis=1), len(lesson.x)
     targets = Matrix(lambda part: _residuals(lesson, output, part), np.arange(rows), 2 * len(output.biases))
     places = study.rng.permutation(rows)[:SAMPLE]
     x, wanted = lesson.x.take(places), targets.take(places)
-    pool = _trained_pool(study, live, features, (lesson.x, targets), (x, wanted))
+    pool = _trained_pool(study, live, exact, (lesson.x, targets), (x, wanted))
     values = ACTIVATIONS[study.recipe.activation](x @ pool.weights + pool.biases, np)
     errors, weights = np.split(wanted, 2, axis=1)
     own = _unexplained(values, x[:, live][:, -_LATEST_INPUTS:], weights.mean(axis=1, keepdims=True))
@@ -67,11 +66,9 @@ def _residuals(lesson: Lesson, output: Layer, places: Integers) -> Floats:
 
 
 def _trained_pool(
-    study: Study, live: Flags, features: int, rows: tuple[Matrix, Matrix], sample: tuple[Floats, Floats]
+    study: Study, live: Flags, exact: bool, rows: tuple[Matrix, Matrix], sample: tuple[Floats, Floats]
 ) -> Layer:
     recipe, rng = study.recipe, study.rng
-    # Where overfitting is no danger or no concern, candidates start steep and are tuned exactly.
-    exact = features <= FEW_FEATURES or not study.validated
     if exact and study.options.optimizer is None:
         recipe = replace(recipe, optimizer="rprop", passes=study.options.epochs or 200)
     steepness, scale = np.geomspace(1, 20 if exact else 2, POOL), live.sum() ** -0.5

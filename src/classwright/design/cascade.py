@@ -13,7 +13,7 @@ import numpy as np
 from classwright.arrays import Flags, Floats, Integers
 from classwright.coding.features import Ramps
 from classwright.coding.fitting import Layout
-from classwright.design.candidates import FEW_FEATURES, SAMPLE, best_candidate
+from classwright.design.candidates import SAMPLE, best_candidate
 from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
@@ -27,6 +27,7 @@ from classwright.training.budget import Budget
 from classwright.training.member import Lesson
 
 MOST_UNITS = 64
+_FEW_FEATURES = 10
 _JITTER = 0.03  # in spreads of a column
 
 
@@ -48,17 +49,27 @@ def design_cascade(examples: Examples, options: DesignOptions, budget: Budget, v
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
     recipe = study.recipe
     study.most_ridge = recipe.ridge  # a heavier one cannot mend frozen units
-    blocks = study.lesson.fitted.features.blocks
-    thresholds = np.array([isinstance(block, Ramps) for block in blocks for _ in block.columns], bool)
+    thresholds = _thresholds(study)
     _add_units(study, np.ones(len(thresholds), bool), "Adding units")
     # Thresholds let the outputs fit the training rows alone, which can leave the units nothing to learn.
-    if recipe.layout.steps and thresholds.any() and not (study.steps[-1].good_enough or study.out_of_time()):
+    if thresholds.any() and not (study.steps[-1].good_enough or study.out_of_time()):
         first, best = study.steps, study.best()
         study.steps, study.recipe = [], recipe
         _add_units(study, ~thresholds, "Adding units on plain inputs")
         if best.loss <= study.best().loss and not study.steps[-1].good_enough:
             study.steps = first
     return study.conclude(study.choose(), partial(_train_outputs, study))
+
+
+def _thresholds(study: Study) -> Flags:
+    """The features that are steps placed by the classes."""
+    blocks, placed = study.lesson.fitted.features.blocks, study.recipe.layout.steps > 0
+    return np.array([placed and isinstance(block, Ramps) for block in blocks for _ in block.columns], bool)
+
+
+def _few_and_plain(study: Study, draft: Draft) -> bool:
+    """Then the rows lie densely enough for steep units, and only the units can bend the boundary."""
+    return bool(draft.live.sum() <= _FEW_FEATURES and not _thresholds(study)[draft.live].any())
 
 
 def _add_units(study: Study, features: Flags, stage: str) -> None:
@@ -78,7 +89,8 @@ def _add_units(study: Study, features: Flags, stage: str) -> None:
             return
         study.budget.report(stage, units / MOST_UNITS)
         lesson, inputs = _with_units(study, draft), len(last.weights)
-        unit, leaving = best_candidate(study, lesson, *resized((last,), (), lesson.width), features=count)
+        exact = not study.validated or _few_and_plain(study, draft)
+        unit, leaving = best_candidate(study, lesson, *resized((last,), (), lesson.width), exact=exact)
         output = Layer(np.vstack([last.weights, np.where(leaving, leaving, FAINT)]), last.biases)
         installed = (*frozen, Layer(unit.weights[:inputs], unit.biases), output)
         draft = _train_outputs(study, replace(draft, layers=installed))
@@ -97,8 +109,7 @@ def _with_units(study: Study, draft: Draft) -> Lesson:
     direct = np.array([layer.weights[:width, 0] for layer in frozen], np.float32).reshape(-1, width)
 
     # Steep units would wind their way between the training rows if those stood still.
-    read = np.flatnonzero(draft.live)
-    jittered = read if study.validated and len(read) <= FEW_FEATURES else read[:0]
+    jittered = np.flatnonzero(draft.live & (study.validated and _few_and_plain(study, draft)))
 
     def extended(source: Matrix, places: Integers) -> Floats:
         x = source.take(places)

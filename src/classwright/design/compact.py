@@ -102,7 +102,7 @@ def _transfer(
 
 
 def _blend(transfer: Examples, real: int, teacher: Ensemble, rng: np.random.Generator) -> None:
-    """Move each row after the real ones toward a near one: numbers part of the way, or some cells all of it."""
+    """Move each row after the real ones toward a near one: all numbers a little, or some cells wholly."""
     features = teacher.networks[0].features
     sketch = rng.standard_normal((len(features.columns), 32), np.float32)  # keeps distances, roughly
     parts = np.array_split(transfer.values[:real], 1 + real // 1024)

@@ -11,7 +11,7 @@ from classwright.coding.fitting import Layout
 from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
-from classwright.design.prune import shrink
+from classwright.design.prune import WIDE, narrowed, shrink, without_idle_columns
 from classwright.design.recipes import base_recipe
 from classwright.design.study import Study, validation_split
 from classwright.model.network import Layer
@@ -27,7 +27,7 @@ def design_grow(examples: Examples, options: DesignOptions, budget: Budget, vali
         base,
         layout=Layout(steps=4),
         passes=base.passes / 4,
-        least_steps=400,
+        least_steps=max(400, 3200 // max(2, len(examples.inputs))),
         dropout=0.0,
         decay=0.001,
         ridge=2.0,
@@ -36,8 +36,10 @@ def design_grow(examples: Examples, options: DesignOptions, budget: Budget, vali
     study = Study(examples, options, budget, recipe, validation_split(examples, options.seed, validate))
     budget.report("Growing", 0.0)
     draft = study.retrain(study.untrained(()))
+    if len(examples.inputs) > WIDE:  # every new unit would pay for every idle column
+        draft = narrowed(study, without_idle_columns(draft, study.rng))
     study.record("no hidden unit", draft)
-    sizes = list(_sizes(study))
+    sizes = list(_sizes(study, len(draft.lesson.fitted)))
     if draft.weights > study.bound:
         shrink(study, draft)
     for done, hidden in enumerate(sizes):
@@ -51,9 +53,9 @@ def design_grow(examples: Examples, options: DesignOptions, budget: Budget, vali
     return study.conclude(study.choose())
 
 
-def _sizes(study: Study) -> Iterator[tuple[int, ...]]:
+def _sizes(study: Study, features: int) -> Iterator[tuple[int, ...]]:
     """The ladder, from the first rung that is no bottleneck for the classes, up to the bound."""
-    features, outputs = len(study.lesson.fitted), study.lesson.code.outputs
+    outputs = study.lesson.code.outputs
 
     def fits(hidden: tuple[int, ...]) -> bool:
         return sum((a + 1) * b for a, b in pairwise((features, *hidden, outputs))) <= study.bound
@@ -69,11 +71,13 @@ def _sizes(study: Study) -> Iterator[tuple[int, ...]]:
             yield (last := hidden)
 
 
-def _random(sources: Floats, units: int, rng: np.random.Generator) -> Layer:
+def _random(draft: Draft, sources: Floats, units: int, rng: np.random.Generator) -> Layer:
     """Units that differ, each bending where there are rows. `sources` is (rows, inputs)."""
     weights = rng.standard_normal((sources.shape[1], units), np.float32) * sources.any(axis=0)[:, None]
+    # Among few columns the rows lie densely, and can back a boundary with sharp turns.
+    steepness = rng.uniform(1, max(1, 16 / len(draft.lesson.fitted.features.reads())), units)
     sums = sources @ weights
-    spread = sums.std(axis=0) + 1e-6
+    spread = (sums.std(axis=0) + 1e-6) / steepness
     return Layer(weights / spread, -sums[rng.integers(len(sums), size=units), np.arange(units)] / spread)
 
 
@@ -85,7 +89,7 @@ def _widened(draft: Draft, hidden: tuple[int, ...], rng: np.random.Generator) ->
     """The same function: what leaves the new units starts next to zero."""
     x, wider = _sample(draft), replace(draft, layers=resized(draft.layers, hidden))
     for depth, (old, new) in enumerate(zip(draft.hidden, hidden, strict=True)):
-        added = _random(wider.levels(x)[depth], new - old, rng)
+        added = _random(draft, wider.levels(x)[depth], new - old, rng)
         wider.layers[depth].weights[:, old:], wider.layers[depth].biases[old:] = added
         wider.layers[depth + 1].weights[old:] = FAINT
     return wider
@@ -97,7 +101,7 @@ def _deepened(draft: Draft, hidden: tuple[int, ...], rng: np.random.Generator) -
     Its first units take over the old outputs' weights, and least squares finds the new outputs' weights.
     """
     x, (*kept, last) = _sample(draft), draft.layers
-    logits, added = draft.logits(x), _random(draft.levels(x)[-1], hidden[-1], rng)
+    logits, added = draft.logits(x), _random(draft, draft.levels(x)[-1], hidden[-1], rng)
     count = min(hidden[-1], logits.shape[1])
     spread = logits.std(axis=0)[:count] + 1e-6
     added.weights[:, :count] = last.weights[:, :count] / spread

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from classwright.arrays import Flags, Floats
+from classwright.arrays import Flags, Floats, Integers
 from classwright.coding.fitting import Layout
 from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
@@ -17,13 +17,15 @@ from classwright.model.network import ACTIVATIONS, Layer
 from classwright.table.examples import Examples
 from classwright.training.budget import Budget
 
+WIDE = 1000  # columns
+
 
 def design_prune(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
     base = base_recipe(examples)
     recipe = replace(
         base,
         layout=Layout(steps=4),
-        hidden=(128, 128),
+        hidden=(128, 128) if len(examples.inputs) <= WIDE else (32, 32),
         passes=base.passes / 4,
         least_steps=300,
         dropout=0.1,
@@ -49,6 +51,8 @@ def first_draft(study: Study) -> Draft:
     draft = study.explore(study.untrained(recipe.hidden if len(study.lesson.fitted) else ()))
     draft = study.retrain(draft, recipe)
     study.record("unpruned", draft)
+    if (smaller := without_idle_columns(draft, study.rng)).weights < draft.weights:
+        draft = study.record("idle columns removed", smaller).draft
     return draft
 
 
@@ -60,14 +64,14 @@ def shrink(study: Study, draft: Draft) -> None:
         late = study.out_of_time()
         if late and draft.weights <= study.bound:
             return
-        smaller = _narrowed(study, cut(draft, _next_size(draft.weights, study.bound, late), study.rng))
+        smaller = narrowed(study, cut(draft, _next_size(draft.weights, study.bound, late), study.rng))
         if smaller.weights == draft.weights:
             return
         # A few units cannot stand in for each other.
         study.recipe = replace(
             study.recipe, dropout=dropout * min(1, min(smaller.hidden, default=32) / 32) ** 2
         )
-        draft = smaller if late else study.retrain(smaller)
+        draft = smaller if late else without_idle_columns(study.retrain(smaller), study.rng)
         step, best = study.record(f"{draft.weights:,} weights", draft), study.best()
         # Divergence from a teacher only rises as the network shrinks, but a validation loss may recover.
         slack = study.margin(step, best) if study.teacher else 0.1 * best.loss + 2 * study.margin(step, best)
@@ -97,14 +101,26 @@ def cut(draft: Draft, target: int, rng: np.random.Generator) -> Draft:
     return draft
 
 
-def _cut_sources(draft: Draft, at: Curvature, quota: int) -> Draft:
-    """Remove columns, features and units, the least salient for each weight freed first, up to the quota."""
+def _columns(draft: Draft) -> Integers:
+    """Each padded feature's column, numbered without gaps."""
     columns = np.full(draft.lesson.width, -1)
     columns[: len(draft.lesson.fitted)] = draft.lesson.fitted.features.columns
-    columns = np.unique(columns, return_inverse=True)[1]
+    return np.unique(columns, return_inverse=True)[1]
+
+
+def without_idle_columns(draft: Draft, rng: np.random.Generator) -> Draft:
+    """Less the columns that are worth under one nat over all the rows, whatever that does to the size."""
+    at, columns = curvature(draft, rng), _columns(draft)
+    idle = source_saliencies(draft, at, 0, columns)[columns] * len(draft.lesson.x) < 1
+    smaller = _tidied(without(draft, at, [idle[:, None], *(np.array(False) for _ in draft.hidden)]))
+    return smaller if smaller.live.any() else draft
+
+
+def _cut_sources(draft: Draft, at: Curvature, quota: int) -> Draft:
+    """Remove columns, features and units, the least salient for each weight freed first, up to the quota."""
     links = [layer.weights != 0 for layer in draft.layers]
     choices = []
-    for depth, groups in [(0, columns), *((depth, None) for depth in range(len(links)))]:
+    for depth, groups in [(0, _columns(draft)), *((depth, None) for depth in range(len(links)))]:
         sizes: Floats = links[depth].sum(axis=1) + (links[depth - 1].sum(axis=0) + 1 if depth else 0)
         members = np.arange(len(sizes)) if groups is None else groups
         totals, saliencies = np.bincount(members, sizes), source_saliencies(draft, at, depth, groups)
@@ -121,7 +137,7 @@ def _cut_sources(draft: Draft, at: Curvature, quota: int) -> Draft:
 
 
 def _tidied(draft: Draft) -> Draft:
-    """Without the units that feed nothing, and those that nothing feeds, whose constant joins the next biases."""
+    """Less the units that feed nothing, and those that nothing feeds, whose constants join the biases."""
     layers = list(draft.layers)
 
     def keep(depth: int, units: Flags) -> None:
@@ -152,7 +168,7 @@ def _one_link(draft: Draft, at: Curvature) -> Draft:
     return replace(draft, layers=(Layer(weights, logits.mean(axis=0) - at.means[0] @ weights),))
 
 
-def _narrowed(study: Study, draft: Draft) -> Draft:
+def narrowed(study: Study, draft: Draft) -> Draft:
     """On a wide table, stop computing the features that are gone, once that is worth a new program."""
     live = draft.live
     if len(live) < 512 or live.mean() > 0.25:

@@ -163,7 +163,7 @@ class Study:
         return self.steps[-1]
 
     def _restrain(self, factor: float, underfits: bool) -> None:
-        """A network that validation finds too sure of itself gets a heavier ridge, and a timid one a lighter."""
+        """A heavier ridge where validation finds the network too sure, and a lighter where it is timid."""
         ridge = self.recipe.ridge * np.clip(factor**-3 / (2 if underfits else 1), 1 / 3, 3)
         self.recipe = replace(self.recipe, ridge=float(np.clip(ridge, 0.01, self.most_ridge)))
 
