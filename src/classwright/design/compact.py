@@ -22,7 +22,7 @@ from classwright.model.ensemble import Ensemble
 from classwright.table.examples import Examples
 from classwright.training.budget import Budget
 
-_TOLERANCE = 0.01  # the share of the ensemble's log-loss that a smaller student may add to the best one's
+_TOLERANCE = 0.005  # the share of the ensemble's log-loss that a smaller student may add to the best one's
 _MOST_CELLS = 2**24  # of the rows that the student learns from
 _NEIGHBOURS = 8
 _LEAST_ROWS = 16_000
@@ -43,9 +43,10 @@ def distil(examples: Examples, taught: Outcome, options: DesignOptions, budget: 
     transfer, real, wanted = _transfer(examples, taught.ensemble, rng, budget.seconds_left)
     base = base_recipe(transfer)
     whitened = any(isinstance(b, Joint) for net in taught.ensemble.networks for b in net.features.blocks)
+    steps = int(np.clip(240 // max(1, len(examples.inputs)), 4, 20))
     recipe = replace(
         base,
-        layout=Layout(bins=4 if len(examples.inputs) <= 256 else 0, steps=6, whitened=whitened),
+        layout=Layout(bins=4 if len(examples.inputs) <= 256 else 0, steps=steps, whitened=whitened),
         hidden=(128, 128),
         passes=base.passes / 4,
         least_steps=300,
