@@ -48,7 +48,8 @@ def first_draft(study: Study) -> Draft:
     study.budget.report("Pruning", 0.0)
     if study.options.epochs is None:
         recipe = replace(recipe, passes=3 * recipe.passes, least_steps=2 * recipe.least_steps, checks=4)
-    draft = study.explore(study.untrained(recipe.hidden if len(study.lesson.fitted) else ()))
+    length = 4 if len(study.examples.inputs) <= 10 else 1  # few columns are cheap, and slow to overfit
+    draft = study.explore(study.untrained(recipe.hidden if len(study.lesson.fitted) else ()), length)
     draft = study.retrain(draft, recipe)
     study.record("unpruned", draft)
     if (smaller := without_idle_columns(draft, study.rng)).weights < draft.weights:
@@ -80,7 +81,7 @@ def shrink(study: Study, draft: Draft) -> None:
 
 def _next_size(weights: int, bound: float, late: bool) -> int:
     """Long strides while the network is large, and one stop right at the bound."""
-    size = weights * (0.4 if weights > min(4000, 4 * bound) else 0.65 if weights > 60 else 0.85)
+    size = weights * (0.4 if weights > min(4000, 4 * bound) else 0.65 if weights > 200 else 0.85)
     return int(bound if weights > bound and (late or size < bound) else size)
 
 

@@ -131,12 +131,17 @@ class Study:
         layers = self.train(draft.lesson, draft.padded(), recipe or self.recipe)
         return replace(draft, layers=resized(layers, draft.hidden))
 
-    def explore(self, draft: Draft) -> Draft:
+    def explore(self, draft: Draft, length: int = 1) -> Draft:
         """Train new units with the columns' gates left open.
 
-        The penalty on the gates would shut, for good, the columns that matter only together.
+        The penalty on the gates would shut, for good, the columns that matter only together. A `length`
+        above 1 also holds the gates still, to get off a plateau.
         """
-        return self.retrain(draft, replace(self.recipe, sparsity=0.0, checks=1))
+        steps = length * self.recipe.least_steps
+        recipe = replace(self.recipe, sparsity=0.0, checks=1, least_steps=steps)
+        if length > 1:
+            recipe = replace(recipe, gate_rate=0.0)
+        return self.retrain(draft, recipe)
 
     def record(self, label: str, draft: Draft) -> Step:
         lesson = draft.lesson
