@@ -8,10 +8,11 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 
+import harness
 import numpy as np
 import pandas as pd
+import problems
 
-from benchmarks import harness, problems
 from classwright import NeuralClassifier
 from classwright.design.methods import design
 from classwright.design.options import DesignOptions

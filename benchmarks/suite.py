@@ -12,10 +12,9 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import harness
 import numpy as np
 import pandas as pd
-
-import harness
 
 
 def _contestant(name, frame, classes, jobs):

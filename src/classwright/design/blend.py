@@ -41,7 +41,7 @@ def _shares(likelihoods: Floats, weights: Floats) -> Floats:
     """The mixture's weights by expectation-maximisation, with a slight pull toward equal ones."""
     shares = np.ones(len(likelihoods))
     for _ in range(100):
-        shares = shares * (likelihoods @ (weights / (shares @ likelihoods))) + 0.3
+        shares = shares * (likelihoods @ (weights / (shares @ likelihoods))) + 0.7
         shares /= shares.sum()
     return shares
 

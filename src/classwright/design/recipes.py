@@ -48,6 +48,7 @@ def portfolio(examples: Examples, effort: str) -> list[Recipe]:
     )
     noisy = replace(sharp, name="noisy", dropout=0.15, blanking=0.25, noise=0.2)
     focused = replace(sharp, name="focused", focused=True, rate=0.12, blanking=0.15, noise=0.05, sparsity=0.4)
+    shallow = replace(sharp, name="shallow", hidden=(2 * width,), dropout=0.3, blanking=0.1, rate=0.1)
     smooth = replace(
         base,
         name="smooth",
@@ -73,7 +74,7 @@ def portfolio(examples: Examples, effort: str) -> list[Recipe]:
         (linear, thorough or rows < max(1500, 10 * columns)),
         (focused, thorough or rows < max(LARGE, 100 * columns)),
         (noisy, thorough or rows < max(1500, 100 * columns)),
-        (replace(sharp, name="shallow", hidden=(192,), dropout=0.3, blanking=0.05, rate=0.1), thorough),
+        (shallow, thorough or rows < 1500),
         (replace(focused, name="one against one", coding="ovo"), thorough and 2 < examples.n_classes <= 30),
     ]
     return [recipe for recipe, suits in wanted if suits]

@@ -60,17 +60,17 @@ class Search:
     def blend(self, trials: Sequence[Trial]) -> Blend:
         rows = self._rows(trials[0])
         # A recipe must earn its prediction time; on a small table the shares are too noisy to ask for much.
-        least = 0.2 if len(self.examples) >= LARGE and self.options.effort != "best" else 0.07
+        least = 0.2 if len(self.examples) >= LARGE and self.options.effort != "best" else 0.06
         return blend(
             [trial.scores for trial in trials], self.examples.labels[rows], self._weights(rows), least
         )
 
     def promising(self) -> list[Recipe]:
-        """The recipes that earn a clear share so far, or that are within noise of the best."""
+        """The recipes that earn a clear share so far, or that are within two standard errors of the best."""
         trials = self.contenders
         mixed, weights = self.blend(trials), self._weights(self._rows(trials[0]))
         behind = (mixed.losses - mixed.losses[np.argmin(mixed.losses @ weights)]) * weights
-        close = behind.sum(axis=1) <= behind.std(axis=1) * len(weights) ** 0.5 * 0.5
+        close = behind.sum(axis=1) <= 2 * behind.std(axis=1) * len(weights) ** 0.5
         return [
             trial.recipe for trial, keep in zip(trials, close | (mixed.shares > 0.12), strict=True) if keep
         ]
