@@ -46,12 +46,13 @@ def ratio(ours, theirs, offset=0.01):
     return float(np.exp(np.mean(np.log((np.asarray(ours) + offset) / (np.asarray(theirs) + offset)))))
 
 
-def recorded_scores(folder):
+def recorded_scores(folder, most_folds=5):
     """{(table, peer): {"log_loss": ..., "error": ...}} from the folder's peers.csv, averaged over folds."""
     folds = defaultdict(list)
     path = Path(folder) / "peers.csv"
     for row in csv.DictReader(path.read_text().splitlines() if path.exists() else []):
-        folds[row["table"], row["model"]].append((float(row["log_loss"]), float(row["error"])))
+        if int(row["fold"]) < most_folds:
+            folds[row["table"], row["model"]].append((float(row["log_loss"]), float(row["error"])))
     return {
         key: dict(zip(("log_loss", "error"), np.mean(rows, axis=0), strict=True))
         for key, rows in folds.items()

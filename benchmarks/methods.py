@@ -3,15 +3,13 @@
 On the tables, each method gets a new process for each table, so compiling is counted.
 """
 
-import multiprocessing
-import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 
 import harness
 import numpy as np
 import pandas as pd
 import problems
+from suite import measure, measuring_parser
 
 from classwright import NeuralClassifier
 from classwright.design.methods import design
@@ -57,45 +55,28 @@ def noise(arguments):
         frame, labels = harness.load_table(arguments.folder, table)
         added = np.random.default_rng(0).normal(size=(20, len(frame)))
         noisy = frame.assign(**{f"noise_{place}": column for place, column in enumerate(added)})
-        used = np.array(_ensemble(NeuralClassifier(method="prune").fit(noisy, labels)).used)
+        used = np.array(NeuralClassifier(method="prune").fit(noisy, labels).model_.model.ensemble.used)
         real = np.sum(used < frame.shape[1])
         print(f"prune, {table}: dropped {20 - len(used) + real} of 20 noise columns, kept {real} real ones")
 
 
-def _ensemble(estimator):
-    return estimator.model_.model.ensemble
-
-
-def measure(arguments, table, name):
-    """The means over the table's folds."""
-    warnings.simplefilter("ignore")
+def _scikit_weights(arguments, table):
+    """They do not depend on how long it trains."""
     frame, labels = harness.load_table(arguments.folder, table)
-    rows = []
-    for train, test in harness.suite_folds(labels)[: arguments.folds]:
-        if name == "sklearn-mlp":
-            model, ready = harness.make_peer(name, frame, labels.max() + 1, arguments.jobs)
-        else:
-            model, ready = NeuralClassifier(method=name, n_jobs=arguments.jobs), lambda part: part
-        began = time.perf_counter()
-        model.fit(ready(frame.iloc[train]), labels[train])
-        seconds = time.perf_counter() - began
-        probabilities = np.zeros((len(test), labels.max() + 1))
-        probabilities[:, np.unique(labels[train])] = model.predict_proba(ready(frame.iloc[test]))
-        if name == "sklearn-mlp":
-            weights = sum(array.size for array in model[-1].coefs_ + model[-1].intercepts_)
-        else:
-            weights = _ensemble(model).weights
-        rows.append((harness.log_loss(probabilities, labels[test]), weights, seconds))
-    return dict(zip(("log_loss", "weights", "seconds"), np.mean(rows, axis=0), strict=True))
+    model, ready = harness.make_peer("sklearn-mlp", frame, labels.max() + 1, arguments.jobs, max_iter=1)
+    with warnings.catch_warnings(action="ignore"):
+        network = model.fit(ready(frame), labels)[-1]
+    return sum(array.size for array in network.coefs_ + network.intercepts_)
 
 
 def suite(arguments):
-    measured = {}
+    measured, recorded = {}, harness.recorded_scores(arguments.folder, arguments.folds)
     for table in harness.table_names(arguments):
-        for name in ("sklearn-mlp", "auto", *arguments.methods):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                measured[name, table] = figures = process.submit(measure, arguments, table, name).result()
-            print(table, name, *(f"{key} {value:.4f}" for key, value in figures.items()), flush=True)
+        peer = recorded.get((table, "sklearn-mlp")) if arguments.seed == 0 else None
+        peer = peer or measure(arguments, table, "sklearn-mlp", arguments.folds)
+        measured["sklearn-mlp", table] = peer | {"weights": _scikit_weights(arguments, table)}
+        for name in ("auto", *arguments.methods):
+            measured[name, table] = measure(arguments, table, f"method={name}", arguments.folds)
     results = pd.DataFrame(measured).T
     for name in arguments.methods:
         peer = "auto" if name == "compact" else "sklearn-mlp"
@@ -108,13 +89,11 @@ def suite(arguments):
 
 
 def main():
-    parser = harness.suite_parser(__doc__)
+    parser = measuring_parser(__doc__)
     parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS, help="for the suite")
-    parser.add_argument("--folds", type=int, help="only the first of each table's folds")
     parser.add_argument("--seeds", type=int, default=10, help="for the classical problems")
     parser.add_argument("--noise-tables", nargs="+", default=["cardiotocography", "german_credit", "segment"])
-    parser.add_argument("--jobs", type=int, default=multiprocessing.cpu_count())
     arguments = parser.parse_args()
     for part in (classical, noise, suite):
         if part.__name__ in arguments.parts:

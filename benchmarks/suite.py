@@ -16,25 +16,21 @@ import harness
 import numpy as np
 import pandas as pd
 
+from classwright import NeuralClassifier
+
 
 def _contestant(name, frame, classes, jobs):
     if name in harness.PEERS:
         return harness.make_peer(name, frame, classes, jobs)
-    import classwright.design.methods  # noqa: F401
-    from classwright import NeuralClassifier
-
-    return NeuralClassifier(
-        n_jobs=jobs, **dict(pair.split("=") for pair in name.split(","))
-    ), lambda part: part
+    settings = dict(pair.split("=") for pair in name.split(","))
+    return NeuralClassifier(n_jobs=jobs, **settings), lambda part: part
 
 
-def measure(arguments, table, name):
-    """The means over the table's folds."""
+def _measure(arguments, table, name, folds):
     warnings.simplefilter("ignore")
     frame, labels = harness.load_table(arguments.folder, table)
-    folds = harness.suite_folds(labels, arguments.seed)
     rows = []
-    for train, test in folds[: 1 if name in harness.PEERS and arguments.quick_peers else None]:
+    for train, test in harness.suite_folds(labels, arguments.seed)[:folds]:
         model, ready = _contestant(name, frame, labels.max() + 1, arguments.jobs)
         inputs = ready(frame.iloc[train])
         began = time.perf_counter()
@@ -43,27 +39,39 @@ def measure(arguments, table, name):
         probabilities = np.zeros((len(test), labels.max() + 1))
         probabilities[:, np.unique(labels[train])] = model.predict_proba(ready(frame.iloc[test]))
         error = np.mean(probabilities.argmax(axis=1) != labels[test])
-        rows.append((harness.log_loss(probabilities, labels[test]), error, seconds))
-    return dict(zip(("log_loss", "error", "seconds"), np.mean(rows, axis=0), strict=True))
+        weights = np.nan if name in harness.PEERS else model.model_.model.ensemble.weights
+        rows.append((harness.log_loss(probabilities, labels[test]), error, seconds, weights))
+    return dict(zip(("log_loss", "error", "seconds", "weights"), np.mean(rows, axis=0), strict=True))
+
+
+def measure(arguments, table, name, folds):
+    """The means over the table's first `folds` folds, from a process that has imported but not computed."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["classwright.estimator", "catboost", "pandas"])
+    with ProcessPoolExecutor(1, context) as process:
+        figures = process.submit(_measure, arguments, table, name, folds).result()
+    print(table, name, *(f"{key} {value:.4f}" for key, value in figures.items()), flush=True)
+    return figures
+
+
+def measuring_parser(description):
+    parser = harness.suite_parser(description)
+    parser.add_argument("--folds", type=int, default=5, help="at most this many of each table's folds")
+    parser.add_argument("--seed", type=int, default=0, help="of the folds; peers.csv holds the scores for 0")
+    parser.add_argument("--jobs", type=int, default=multiprocessing.cpu_count())
+    return parser
 
 
 def run(arguments):
-    recorded = harness.recorded_scores(arguments.folder) if arguments.seed == 0 else {}
+    recorded = harness.recorded_scores(arguments.folder, arguments.folds) if arguments.seed == 0 else {}
     tables = harness.table_names(arguments)
     results = {key: scores for key, scores in recorded.items() if key[0] in tables}
     for table in tables:
         for name in [*arguments.ours, *arguments.peers]:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                measured = process.submit(measure, arguments, table, name).result()
-            results[table, name] = measured | (
-                recorded.get((table, name), {}) if arguments.quick_peers else {}
-            )
-            print(
-                table,
-                name,
-                *(f"{key} {value:.4f}" for key, value in results[table, name].items()),
-                flush=True,
-            )
+            if arguments.quick_peers and (table, name) in recorded:
+                results[table, name] = measure(arguments, table, name, 1) | recorded[table, name]
+            else:
+                results[table, name] = measure(arguments, table, name, arguments.folds)
     return pd.DataFrame(results).T.rename_axis(["table", "contestant"]).unstack()
 
 
@@ -74,11 +82,9 @@ def ratios(results, name, peer):
 
 
 def main():
-    parser = harness.suite_parser(__doc__)
+    parser = measuring_parser(__doc__)
     parser.add_argument("--ours", nargs="+", default=["effort=normal"])
     parser.add_argument("--peers", nargs="*", default=["catboost"], choices=harness.PEERS)
-    parser.add_argument("--jobs", type=int, default=multiprocessing.cpu_count())
-    parser.add_argument("--seed", type=int, default=0, help="of the folds; peers.csv holds the scores for 0")
     parser.add_argument(
         "--quick-peers",
         action="store_true",

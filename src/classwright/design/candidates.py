@@ -44,7 +44,7 @@ def best_candidate(study: Study, lesson: Lesson, output: Layer, exact: bool) -> 
 
     `exact` candidates start steep and train by Rprop on one batch, which suits sharp boundaries.
     """
-    live, rows = output.weights.any(axis=1), len(lesson.x)
+    live, rows = np.asarray(output.weights.any(axis=1)), len(lesson.x)
     targets = Matrix(lambda part: _residuals(lesson, output, part), np.arange(rows), 2 * len(output.biases))
     places = study.rng.permutation(rows)[:SAMPLE]
     x, wanted = lesson.x.take(places), targets.take(places)

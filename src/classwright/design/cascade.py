@@ -90,7 +90,7 @@ def _add_units(study: Study, features: Flags, stage: str) -> None:
         study.budget.report(stage, units / MOST_UNITS)
         lesson, inputs = _with_units(study, draft), len(last.weights)
         exact = not study.validated or _few_and_plain(study, draft)
-        unit, leaving = best_candidate(study, lesson, *resized((last,), (), lesson.width), exact=exact)
+        unit, leaving = best_candidate(study, lesson, resized((last,), (), lesson.width)[0], exact)
         output = Layer(np.vstack([last.weights, np.where(leaving, leaving, FAINT)]), last.biases)
         installed = (*frozen, Layer(unit.weights[:inputs], unit.biases), output)
         draft = _train_outputs(study, replace(draft, layers=installed))

@@ -73,7 +73,9 @@ def _sizes(study: Study, features: int) -> Iterator[tuple[int, ...]]:
 
 def _random(draft: Draft, sources: Floats, units: int, rng: np.random.Generator) -> Layer:
     """Units that differ, each bending where there are rows. `sources` is (rows, inputs)."""
-    weights = rng.standard_normal((sources.shape[1], units), np.float32) * sources.any(axis=0)[:, None]
+    weights = (
+        rng.standard_normal((sources.shape[1], units), np.float32) * sources.any(axis=0, keepdims=True).T
+    )
     # Among few columns the rows lie densely, and can back a boundary with sharp turns.
     steepness = rng.uniform(1, max(1, 16 / len(draft.lesson.fitted.features.reads())), units)
     sums = sources @ weights

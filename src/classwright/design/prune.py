@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from classwright.arrays import Flags, Floats, Integers
+from classwright.arrays import Floats, Integers
 from classwright.coding.fitting import Layout
 from classwright.design.draft import FAINT, Draft, resized
 from classwright.design.options import DesignOptions
@@ -94,7 +94,7 @@ def cut(draft: Draft, target: int, rng: np.random.Generator) -> Draft:
     draft = smaller if smaller.live.any() else draft
     while draft.weights > target:
         at = curvature(draft, rng)
-        links = sum(np.count_nonzero(layer.weights) for layer in draft.layers)
+        links = sum(int(np.count_nonzero(layer.weights)) for layer in draft.layers)
         smaller = _tidied(cut_links(draft, at, min(links, draft.weights - target)))
         if not smaller.live.any():
             return _one_link(draft, at)
@@ -141,7 +141,8 @@ def _tidied(draft: Draft) -> Draft:
     """Less the units that feed nothing, and those that nothing feeds, whose constants join the biases."""
     layers = list(draft.layers)
 
-    def keep(depth: int, units: Flags) -> None:
+    def keep(depth: int, links: Floats) -> None:
+        units = np.count_nonzero(links, axis=1) > 0
         (weights, biases), (after, next_biases) = layers[depth : depth + 2]
         constants = ACTIVATIONS[draft.activation](biases[~units], np) @ after[~units]
         layers[depth : depth + 2] = (
@@ -150,9 +151,9 @@ def _tidied(draft: Draft) -> Draft:
         )
 
     for depth in range(len(draft.hidden)):
-        keep(depth, layers[depth].weights.any(axis=0))
+        keep(depth, layers[depth].weights.T)
     for depth in reversed(range(len(draft.hidden))):
-        keep(depth, layers[depth + 1].weights.any(axis=1))
+        keep(depth, layers[depth + 1].weights)
     return replace(draft, layers=tuple(layers))
 
 

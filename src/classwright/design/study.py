@@ -114,7 +114,7 @@ class Study:
 
     def train(self, lesson: Lesson, start: Layers, recipe: Recipe) -> Layers:
         """Train the links that exist, in at most half of the time left."""
-        free = tuple(Layer(layer.weights != 0, layer.weights.any(axis=0)) for layer in start)
+        free = tuple(Layer(layer.weights != 0, np.asarray(layer.weights.any(axis=0))) for layer in start)
         free = (*free[:-1], Layer(free[-1].weights, np.ones(len(start[-1].biases), bool)))
         deadline = time.time() + (self.deadline - time.time()) / 2
         run = train(lesson, recipe, int(self.rng.integers(2**31)), start=start, free=free, deadline=deadline)
