@@ -207,3 +207,14 @@ def test_pruning_drops_noise_columns_added_to_a_real_table():
         sum(column >= values.shape[1] for column in run("prune", as_examples(noisy, labels)).ensemble.used)
         <= 2
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_last_round_does_not_undo_a_small_pruned_network(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(2200, 12))
+    examples = as_examples(values, values[:, :4].sum(axis=1) + rng.logistic(size=2200) > 0)
+    outcome = design(examples.take(np.arange(200)), DesignOptions(method="prune"), Budget())
+    fresh = examples.take(np.arange(200, 2200))
+    chances = outcome.ensemble.probabilities(fresh.values)[np.arange(2000), fresh.labels]
+    assert -np.log(chances).mean() < 0.66  # the class shares alone give 0.693

@@ -99,3 +99,9 @@ def test_values_that_no_cell_can_hold_become_text_or_are_refused(tmp_path):
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.parquet, \.xlsx, \.jsonl"):
         write_table([pl.DataFrame({"n": [1]})], tmp_path / "out.pdf")
+
+
+def test_names_that_escaping_would_merge_are_refused(tmp_path):
+    with pytest.raises(InputError, match="--verbatim"):
+        write_table([pl.DataFrame({"=a": [1], "'=a": [2]})], tmp_path / "out.csv")
+    assert not list(tmp_path.iterdir())

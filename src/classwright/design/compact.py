@@ -25,7 +25,7 @@ from classwright.training.budget import Budget
 _TOLERANCE = 0.005  # the share of the ensemble's log-loss that a smaller student may add to the best one's
 _MOST_CELLS = 2**24  # of the rows that the student learns from
 _NEIGHBOURS = 8
-_LEAST_ROWS = 16_000
+_LEAST_ROWS = 12_000
 
 
 def design_compact(examples: Examples, options: DesignOptions, budget: Budget, validate: bool) -> Outcome:
@@ -47,7 +47,7 @@ def distil(examples: Examples, taught: Outcome, options: DesignOptions, budget: 
     recipe = replace(
         base,
         layout=Layout(bins=4 if len(examples.inputs) <= 256 else 0, steps=steps, whitened=whitened),
-        hidden=(128, 128),
+        hidden=(64, 64) if examples.n_classes <= 5 else (128, 128),
         passes=base.passes / 4,
         least_steps=300,
         dropout=0.0,

@@ -35,6 +35,7 @@ class Step:
     temperature: float
     losses: Floats  # of each judged row, times its share of their weight
     good_enough: bool
+    recipe: Recipe  # as it stood when the draft was trained
 
     @property
     def loss(self) -> float:
@@ -159,12 +160,13 @@ class Study:
                 losses = _divergence(self.teacher.probabilities[rows], scores)
             held = _figures(scores * factor, labels, weights)
         training = _figures(seen[0] * factor, *seen[1:])
+        recipe = self.recipe
         if self.validated and self.teacher is None:
             self._restrain(factor, training[0] > 0.93 * held[0])
         stop = Stop(label, draft.weights, training[0], held[0], training[1], held[1])
         asked = self.budget.good_enough
         enough = asked is not None and asked(rows, softmax(scores.astype(float) * factor))
-        self.steps.append(Step(draft, stop, factor, losses * weights / weights.sum(), enough))
+        self.steps.append(Step(draft, stop, factor, losses * weights / weights.sum(), enough, recipe))
         return self.steps[-1]
 
     def _restrain(self, factor: float, underfits: bool) -> None:
@@ -212,10 +214,9 @@ class Study:
         if self.validated:
             scores = draft.lesson.validation.map(draft.scores).astype(float)
             held_back[self.validation] = softmax(scores * chosen.temperature)
-            self.deadline = self.budget.deadline
+            self.deadline, self.recipe = self.budget.deadline, chosen.recipe
             if not self.out_of_time():
-                lesson = self.lesson_on(draft.lesson.fitted.on_every_row(examples), np.arange(0))
-                draft = (retrain or self.retrain)(replace(draft, lesson=lesson))
+                draft = self._on_every_row(chosen, retrain or self.retrain)
         passes, training, held = zip(*self._curve, strict=True)
         ensemble = Ensemble(examples.inputs, (draft.network(chosen.temperature),), self.options.scaling)
         return Outcome(
@@ -227,6 +228,15 @@ class Study:
             ("Training diverged in some rounds, which kept their earlier weights.",) * self.diverged,
             self.cut_short,
         )
+
+    def _on_every_row(self, chosen: Step, retrain: Callable[[Draft], Draft]) -> Draft:
+        """A network that does worse on the validation rows after learning from them has collapsed."""
+        before = chosen.draft.lesson
+        lesson = self.lesson_on(before.fitted.on_every_row(self.examples), np.arange(0))
+        draft = retrain(replace(chosen.draft, lesson=lesson))
+        scores = before.validation.map(draft.scores) * chosen.temperature
+        loss = log_loss(scores, before.validation_labels, before.validation_weights)
+        return draft if loss <= 1.01 * chosen.stop.validation_loss else chosen.draft
 
 
 def _figures(scores: Floats, labels: Integers, weights: Floats) -> tuple[float, float]:

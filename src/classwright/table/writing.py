@@ -58,6 +58,9 @@ def _neutralised(frame: pl.DataFrame) -> pl.DataFrame:
 
     frame = _flat(frame)
     names = pl.DataFrame({"name": frame.columns}).select(escaped(pl.col("name"))).to_series()
+    if names.is_duplicated().any():
+        name = names.filter(names.is_duplicated())[0]
+        raise InputError(f"Two columns would be written as {name!r}. Rename one, or give --verbatim.")
     return frame.select(
         (escaped(pl.nth(place)) if dtype == pl.String else pl.nth(place)).alias(name)
         for place, (name, dtype) in enumerate(zip(names, frame.dtypes, strict=True))

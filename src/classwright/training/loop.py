@@ -21,11 +21,13 @@ from classwright.arrays import Array, Floats
 from classwright.training.optimizers import FULL_BATCH, optimizer
 
 Tree = Any  # nested tuples of arrays
-# The lighter optimisation compiles a fifth sooner and runs as fast. The other order of operations keeps
-# one member from spreading over the cores that the other members need.
+# The lighter optimisation compiles a fifth sooner and runs as fast. The other options keep one member from
+# spreading over the cores that the other members need.
 _CPU_OPTIONS: dict[str, Any] = {
     "xla_backend_optimization_level": 1,
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
 }
 _compiling: dict[object, threading.Lock] = defaultdict(threading.Lock)
 
