@@ -140,3 +140,10 @@ def test_a_small_step_is_shared_out_as_finite_differences_say(
     expected = np.stack([given(starts + step) - given(starts) for step in steps], axis=1)
     found = attribute(ensemble, starts + steps.sum(axis=0), starts, labels, np.float64)
     assert found == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_category_of_many_rare_levels_is_measured_against_none_of_them():
+    rows = np.arange(300)
+    values = np.stack([rows % 100, np.minimum(rows, 40)], axis=1).astype(float)
+    inputs = (Input("ticket", "category", 100), Input("country", "category", 41))
+    assert reference_row(Examples(inputs, values, rows % 2, 2)).tolist() == [-1, 40]

@@ -5,7 +5,7 @@ import numpy as np
 from classwright.arrays import Floats, Integers
 from classwright.diagnosis.attribution import attribute
 from classwright.model.ensemble import Ensemble
-from classwright.table.examples import Examples
+from classwright.table.examples import UNKNOWN_LEVEL, Examples
 
 _TYPICAL_OF = 20_000  # rows
 _CELLS = 2**21
@@ -20,7 +20,9 @@ def reference_row(examples: Examples) -> Floats:
         known = cells[np.isfinite(cells)]
         if len(known) and column.kind == "category":
             levels, counts = np.unique(known, return_counts=True)
-            reference[index] = levels[counts.argmax()]
+            # Among many rare levels the commonest is not typical: its own effect would be in every reason.
+            scattered = len(levels) > 20 and counts.max() < 0.1 * len(cells)
+            reference[index] = UNKNOWN_LEVEL if scattered else levels[counts.argmax()]
         elif len(known):
             reference[index] = np.sort(known)[len(known) // 2]
     return reference
