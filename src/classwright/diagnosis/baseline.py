@@ -127,7 +127,8 @@ class Logistic:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the limit on steps is what bounds the time
             warnings.filterwarnings("ignore", "The number of unique classes")
-            return cls(shares, LogisticRegression(C=strength, max_iter=100).fit(x, labels, weights))
+            # Heavier rows are the same as a larger C, a parameter that scikit-learn 1.10 deprecates.
+            return cls(shares, LogisticRegression(max_iter=100).fit(x, labels, weights * strength))
 
     def __call__(self, x: Any) -> Floats:
         probabilities = np.tile(self.shares, (x.shape[0], 1))
