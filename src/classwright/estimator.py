@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d, validate_data
 
 from classwright.arrays import Floats
+from classwright.coding.codes import draw_classes
 from classwright.design.methods import design
 from classwright.design.options import DesignOptions
 from classwright.diagnosis.influence import influence
@@ -143,8 +144,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each column's share of influence on the probabilities, worked out when it is asked for."""
         check_is_fitted(self, "model_")
         model = self.model_.model
-        chances = model.ensemble.probabilities(self._probe).cumsum(axis=1)[:, :-1]
-        labels = (chances < np.random.default_rng(0).random((len(chances), 1))).sum(axis=1)
+        labels = draw_classes(model.ensemble.probabilities(self._probe), np.random.default_rng(0))
         rows = Examples(model.ensemble.inputs, self._probe, labels, len(self.classes_))
         shares = {column.name: column.share for column in influence([(model.ensemble, rows)])}
         return np.array([shares.get(name, 0.0) for name in model.schema.roles])

@@ -64,6 +64,12 @@ def softmax(scores: Array, xp: Namespace = np) -> Array:
     return odds / xp.sum(odds, axis=-1, keepdims=True)
 
 
+def draw_classes(probabilities: Floats, rng: np.random.Generator) -> Integers:
+    """One class for each row, drawn by its probabilities."""
+    bounds = probabilities.cumsum(axis=1)[:, :-1]
+    return np.asarray((bounds < rng.random((len(bounds), 1))).sum(axis=1))
+
+
 def confidence(scores: Floats, decided: Integers | None = None) -> Floats:
     """The decided class's score less the largest other; by default the largest score is decided."""
     rows = np.arange(len(scores))

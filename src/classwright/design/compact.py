@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from classwright.arrays import Floats, Integers
+from classwright.coding.codes import draw_classes
 from classwright.coding.features import Joint
 from classwright.coding.fitting import Layout
 from classwright.design.auto import design_auto
@@ -98,7 +99,7 @@ def _transfer(
     transfer = examples.take(sources)
     _blend(transfer, len(real), teacher, rng)
     wanted = teacher.probabilities(transfer.values)
-    drawn = (wanted.cumsum(axis=1)[:, :-1] < rng.random((size, 1))).sum(axis=1)
+    drawn = draw_classes(wanted, rng)
     return replace(transfer, labels=drawn, groups=sources), real, wanted.astype(np.float32)
 
 

@@ -60,10 +60,10 @@ class Draft:
         width = next((width for width in _WIDTHS if widest <= width), rounded(widest))
         return resized(self.layers, (width,) * len(self.hidden))
 
-    def network(self, share: float) -> Network:
+    def network(self, factor: float) -> Network:
         """As it is saved: the features that no link reads are gone, and with them their columns."""
         recipe = Recipe(activation=self.activation, cascade=self.cascade)
-        network, live = self.lesson.network(self.layers, recipe, share), self.live
+        network, live = self.lesson.network(self.layers, recipe, factor), self.live
         layers = list(network.layers)
         for depth in range(len(layers) if self.cascade else 1):
             weights = np.delete(layers[depth].weights, np.flatnonzero(~live), axis=1)
