@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from classwright.coding.codes import softmax
+from classwright.design import trials
 from classwright.design.auto import validation_splits
 from classwright.design.blend import blend
 from classwright.design.methods import design
@@ -46,6 +47,15 @@ def test_the_number_of_jobs_does_not_change_the_model(trained):
     assert np.array_equal(
         alone.probabilities(examples.values), trained.ensemble.probabilities(examples.values)
     )
+
+
+def test_members_batched_as_on_a_gpu_give_the_same_answers(monkeypatch):
+    examples, options = curved(1000)[0], DesignOptions(effort="fast")
+    answers = []
+    for members in (1, 8):
+        monkeypatch.setattr(trials, "members_at_once", lambda members=members: members)
+        answers.append(design(examples, options, Budget()).ensemble.probabilities(examples.values))
+    assert np.abs(answers[0] - answers[1]).mean() < 0.005
 
 
 def test_rows_of_no_weight_teach_nothing():

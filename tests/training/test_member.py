@@ -10,14 +10,19 @@ from classwright.coding.codes import make_code, softmax
 from classwright.coding.fitting import Layout, fit_features
 from classwright.model.network import ACTIVATIONS, Layer
 from classwright.table.examples import Examples, Input
-from classwright.training import batches
+from classwright.training import batches, loop
 from classwright.training.calibration import temperature
+from classwright.training.lockstep import in_lockstep
 from classwright.training.losses import Classification, Restraints, Weights
-from classwright.training.member import Lesson, train
+from classwright.training.member import Lesson, learn
 from classwright.training.optimizers import optimizer
 from classwright.training.recipe import Recipe
 
 PLAIN = Recipe(layout=Layout("standard"), hidden=(8,), dropout=0.0, gates=False, least_steps=200, passes=1)
+
+
+def train(*arguments, **keywords):
+    return in_lockstep([learn(*arguments, **keywords)])[0]
 
 
 def lesson_for(classes=3, held=0, weights=None):
@@ -84,6 +89,28 @@ def test_every_algorithm_learns_and_leaves_frozen_weights_alone(algorithm):
     run = train(lesson, recipe, 0, start=start, free=free)
     assert run.best.validation_loss < 0.8 * run.checks[0].validation_loss
     assert np.array_equal(run.best.layers[0].weights[:, 0], start[0].weights[:, 0])
+
+
+@pytest.mark.parametrize("algorithm", ["adam", "sgd", "rprop"])
+def test_members_in_one_call_learn_what_they_would_alone(algorithm):
+    _, lesson = lesson_for(held=100)
+    base = replace(PLAIN, optimizer=algorithm, passes=20, dropout=0.1, gates=True)
+    recipes = [base, replace(base, least_steps=70, passes=7, checks=3), replace(base, dropout=0.3, rate=0.1)]
+    recipes.append(replace(base, hidden=(4, 4)))
+    loop._compiled.cache_clear()
+    together = in_lockstep([learn(lesson, recipe, seed) for seed, recipe in enumerate(recipes)])
+    assert loop._compiled.cache_info().misses == 2
+    for seed, (recipe, run) in enumerate(zip(recipes, together, strict=True)):
+        alone = train(lesson, recipe, seed)
+        assert [check.passes for check in run.checks] == [check.passes for check in alone.checks]
+        assert softmax(run.best.scores) == pytest.approx(softmax(alone.best.scores), abs=1e-3)
+
+
+def test_a_diverging_member_leaves_the_others_in_its_call_unharmed():
+    _, lesson = lesson_for(held=100)
+    wild, tame = in_lockstep([learn(lesson, replace(PLAIN, rate=1e30), 0), learn(lesson, PLAIN, 0)])
+    assert (wild.diverged, tame.diverged) == (True, False)
+    assert tame.best.validation_loss == pytest.approx(train(lesson, PLAIN, 0).best.validation_loss, abs=1e-4)
 
 
 def test_a_diverging_run_says_so_and_keeps_finite_weights():

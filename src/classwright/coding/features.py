@@ -4,7 +4,9 @@ Written on the array API, so that NumPy runs it and ndonnx traces it. Inside, ar
 picking columns then copies whole lines of memory.
 """
 
+import operator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple, Self
 
 import msgspec
@@ -95,7 +97,7 @@ class Joint(_Block, frozen=True):
 
     def expand(self, table: Prepared, xp: Namespace) -> Array:
         x = Soft(np.arange(self.mix.shape[1])).expand(table, xp)
-        return xp.asarray(self.mix, dtype=x.dtype) @ x + _each(self.offset, x, xp)
+        return xp.matmul(xp.asarray(self.mix, dtype=x.dtype), x) + _each(self.offset, x, xp)
 
 
 class Blanks(_Block, frozen=True):
@@ -140,7 +142,35 @@ class Lookups(_Block, frozen=True):
         return xp.reshape(xp.astype(found, x.dtype), (len(self.table), -1))
 
 
-Block = Soft | Ramps | Ranks | Joint | Blanks | Levels | Cycles | Lookups
+class Rules(_Block, frozen=True):
+    """1 where several conditions hold at once. A rule counts as a feature of its first condition's column."""
+
+    parts: Integers  # (features, depth): places among `conditions`; a short rule is filled up with 0
+    tests: tuple[Ramps | Levels | Blanks, ...]  # shared by all the rules
+
+    def select(self, keep: Flags) -> Self:
+        return type(self)(self.columns[keep], self.parts[keep], self.tests)
+
+    @property
+    def sources(self) -> Integers:
+        """(features, depth): the input behind each part."""
+        tested = np.concatenate([test.columns for test in self.tests * 2])
+        return np.where(self.parts, tested[self.parts - 1], self.columns[:, None])
+
+    def reads(self) -> Integers:
+        return self.sources.ravel()
+
+    def conditions(self, table: Prepared, xp: Namespace) -> Array:
+        """One that always holds, then every test, then every test's opposite."""
+        passed = xp.concat([test.expand(table, xp) for test in self.tests], axis=0)
+        return xp.concat([passed[:1, :] * 0 + 1, passed, 1 - passed], axis=0)
+
+    def expand(self, table: Prepared, xp: Namespace) -> Array:
+        held = self.conditions(table, xp)
+        return reduce(operator.mul, (xp.take(held, xp.asarray(part), axis=0) for part in self.parts.T))
+
+
+Block = Soft | Ramps | Ranks | Joint | Blanks | Levels | Cycles | Lookups | Rules
 
 
 @dataclass(frozen=True)
@@ -153,6 +183,13 @@ class Features:
     def columns(self) -> Integers:
         """The input behind each feature."""
         return np.concatenate([np.zeros(0, int), *(block.columns for block in self.blocks)])
+
+    @property
+    def families(self) -> Integers:
+        """Numbers from 0, alike for features that are gated and dropped together: a column's, or one rule."""
+        rules = np.repeat([isinstance(b, Rules) for b in self.blocks], [len(b.columns) for b in self.blocks])
+        keys = np.where(rules, len(self.centre) + np.arange(len(rules)), self.columns)
+        return np.unique(keys, return_inverse=True)[1]
 
     def reads(self) -> Integers:
         """The inputs on which the features depend."""

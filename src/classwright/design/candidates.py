@@ -10,7 +10,7 @@ from classwright.arrays import Array, Flags, Floats, Integers
 from classwright.design.study import Study
 from classwright.model.network import ACTIVATIONS, Layer
 from classwright.training.batches import Matrix, Shuffled, Whole
-from classwright.training.loop import Batches, Descent
+from classwright.training.loop import Batches, Descent, take
 from classwright.training.member import Lesson
 from classwright.training.optimizers import FULL_BATCH
 
@@ -86,7 +86,8 @@ def _trained_pool(
     ridge = 0.005 if exact and study.validated else 0.0
     descent = Descent(Correlation(recipe.activation), recipe.optimizer, pool, ridge, rates, decays)
     while descent.steps < steps and not study.out_of_time():
-        descent.advance(batches, steps - descent.steps, lambda n: np.minimum(1, whole + 2 - 2 * n / steps))
+        left = steps - descent.steps
+        take([descent.chunk(batches, left, lambda n: np.minimum(1, whole + 2 - 2 * n / steps))])
     trained = descent.result()
     sound = (np.abs(np.vstack(trained)) < 1e6).all(axis=0)
     return Layer(*(np.where(sound, *pair).astype(np.float32) for pair in zip(trained, pool, strict=True)))

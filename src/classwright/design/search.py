@@ -13,7 +13,7 @@ from classwright.design.blend import Blend, blend, stacked
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome, Stop
 from classwright.design.recipes import LARGE
-from classwright.design.trials import Member, Order, Trial, fit_fold, train_member
+from classwright.design.trials import Member, Order, Trial, batched, fit_fold, train_members
 from classwright.model.ensemble import Ensemble
 from classwright.table.examples import Examples
 from classwright.table.splits import Split
@@ -45,7 +45,7 @@ class Search:
             for recipe in recipes
             if recipe not in self.trials or fold >= len(self.trials[recipe].members)
         ]
-        for member in self._train(orders, stage, time_share):
+        for member in sorted(self._train(orders, stage, time_share), key=lambda member: member.order.fold):
             recipe = member.order.recipe
             before = self.trials[recipe].members if recipe in self.trials else ()
             if member.order.fold == len(before):  # a time limit may have left a gap
@@ -187,12 +187,12 @@ class Search:
         if not orders:
             return []
         seconds = max(0.0, time_share * self.budget.seconds_left)
-        each = seconds / math.ceil(len(orders) / workers(self.budget))
+        each = seconds / math.ceil(len(batched(orders)) / workers(self.budget))
         orders = [replace(order, seconds=each, deadline=time.time() + seconds) for order in orders]
         if not self.trials:
             orders[0] = replace(orders[0], deadline=math.inf)
-        results = run_units(train_member, orders, self.budget, (self.examples,), stage)
-        members = [member for member in results if member is not None]
+        results = run_units(train_members, batched(orders), self.budget, (self.examples,), stage)
+        members = [member for unit in results for member in unit]
         self.cut_short |= len(members) < len(orders) or any(member.run.cut_short for member in members)
         self.diverged |= any(member.run.diverged for member in members)
         return members

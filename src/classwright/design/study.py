@@ -20,7 +20,8 @@ from classwright.table.examples import Examples
 from classwright.table.splits import Split, hold_out
 from classwright.training.budget import Budget
 from classwright.training.calibration import error, log_loss, row_losses, temperature
-from classwright.training.member import Layers, Lesson, initial_layers, train
+from classwright.training.lockstep import in_lockstep
+from classwright.training.member import Layers, Lesson, initial_layers, learn
 from classwright.training.recipe import Recipe
 
 _MOST_VALIDATION_ROWS = 20_000
@@ -118,7 +119,8 @@ class Study:
         free = tuple(Layer(layer.weights != 0, np.asarray(layer.weights.any(axis=0))) for layer in start)
         free = (*free[:-1], Layer(free[-1].weights, np.ones(len(start[-1].biases), bool)))
         deadline = time.time() + (self.deadline - time.time()) / 2
-        run = train(lesson, recipe, int(self.rng.integers(2**31)), start=start, free=free, deadline=deadline)
+        seed = int(self.rng.integers(2**31))
+        (run,) = in_lockstep([learn(lesson, recipe, seed, start=start, free=free, deadline=deadline)])
         self.cut_short |= run.cut_short
         self.diverged |= run.diverged
         before = self._curve[-1][0] if self._curve else 0.0

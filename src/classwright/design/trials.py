@@ -1,7 +1,8 @@
-"""The unit of parallel work, which trains one member, and a recipe's members over the folds."""
+"""The unit of parallel work, which trains a batch of members, and a recipe's members over the folds."""
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from classwright.coding.fitting import Fitted, Layout, fit_features
 from classwright.design.outcome import Curve
 from classwright.model.network import Network
 from classwright.table.examples import Examples
-from classwright.training.member import Check, Lesson, Run, train
+from classwright.training.lockstep import Training, in_lockstep, members_at_once
+from classwright.training.member import Check, Lesson, Run, learn
 from classwright.training.recipe import Recipe
 
 
@@ -43,7 +45,25 @@ def fit_fold(examples: Examples, task: tuple[Integers, Layout]) -> Fitted:
     return fit_features(examples, *task)
 
 
-def train_member(examples: Examples, order: Order) -> Member | None:
+def batched(orders: Sequence[Order]) -> list[list[Order]]:
+    """The orders as units of work. Where several members train at once, those of a unit are of one shape."""
+    most, units = members_at_once(), list[list[Order]]()
+    latest: dict[object, list[Order]] = {}
+    for order in orders:
+        shape = (order.width, order.recipe.hidden, order.recipe.coding)
+        if shape not in latest or len(latest[shape]) == most:
+            latest[shape] = []
+            units.append(latest[shape])
+        latest[shape].append(order)
+    return units
+
+
+def train_members(examples: Examples, orders: Sequence[Order]) -> list[Member]:
+    """Those that began in time."""
+    return [member for member in in_lockstep([_member(examples, order) for order in orders]) if member]
+
+
+def _member(examples: Examples, order: Order) -> Training[Member | None]:
     began = time.time()
     if began >= order.deadline:
         return None
@@ -52,7 +72,7 @@ def train_member(examples: Examples, order: Order) -> Member | None:
     fitted = fitted.on_every_row(examples) if order.validation is None else fitted
     validation = np.arange(0) if order.validation is None else order.validation
     lesson = Lesson(examples, fitted, validation, recipe.coding, width=order.width)
-    run = train(lesson, recipe, order.seed, until=order.until, deadline=began + order.seconds)
+    run = yield from learn(lesson, recipe, order.seed, until=order.until, deadline=began + order.seconds)
     passes, training, held = zip(
         *((c.passes, c.training_loss, c.validation_loss) for c in run.checks), strict=True
     )

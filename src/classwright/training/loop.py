@@ -7,10 +7,11 @@ vector, which halves the number of kernels to compile.
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -51,6 +52,15 @@ class _State(NamedTuple):
     optimizer: Tree
 
 
+class _Arguments(NamedTuple):
+    state: _State
+    fixed: Tree  # the objective's constants, the rates and the decays
+    x: Array
+    targets: Array
+    pace: Array  # for each step: the share of the rates, and the running average's memory
+    span: Array  # the number of the first step, and how many to take
+
+
 @dataclass(frozen=True)
 class _Shapes:
     """The form of a tree of arrays."""
@@ -78,6 +88,15 @@ class _Shapes:
         return jax.tree.unflatten(self.structure, parts)
 
 
+class Program(NamedTuple):
+    """All that a compiled program depends on."""
+
+    objective: Objective
+    algorithm: str
+    weights: _Shapes
+    arguments: _Shapes
+
+
 @dataclass
 class Descent:
     """Weights on their way down an objective.
@@ -97,27 +116,40 @@ class Descent:
         self._shapes = _Shapes.of(jax.tree.map(_single, self.weights))
         start, rates, decays = map(self._shapes.join, (self.weights, self.rates, self.decays))
         self._fixed = jax.device_put((jax.tree.map(_single, self.constants), rates, decays))
-        self._state = _State(start, start, _initial(self.algorithm, len(start)))
+        self.state = _State(start, start, _initial(self.algorithm, len(start)))
         self.steps = 0
 
-    def advance(self, batches: Batches, steps: int, schedule: Callable[[Floats], Floats]) -> None:
-        """Take one chunk of at most `steps` steps. `schedule` maps step numbers to shares of the rates."""
+    def chunk(self, batches: Batches, steps: int, schedule: Callable[[Floats], Floats]) -> "Chunk":
+        """The next steps, at most `steps`, for `take`. `schedule` maps step numbers to shares of the rates."""
         x, targets, count = batches(steps)
         numbers = self.steps + np.arange(max(len(x), 64))
-        count = min(count, len(numbers))
         pace = np.stack([schedule(numbers), np.minimum(self.memory, numbers / (numbers + 4))], axis=1)
-        span = np.array([self.steps, count], np.int32)
-        arguments = (self._state, self._fixed, x, targets, pace.astype(np.float32), span)
+        span = np.array([self.steps, min(count, len(numbers))], np.int32)
+        arguments = _Arguments(self.state, self._fixed, x, targets, pace.astype(np.float32), span)
         if self.steps == 0:
-            key = (self.objective, self.algorithm, self._shapes, _Shapes.of(arguments))
-            with _compiling[key]:  # else each thread would compile its own copy
-                self._program = _compiled(*key)
-        self._state = jax.block_until_ready(self._program(*arguments))
-        self.steps += count
+            self.program = Program(self.objective, self.algorithm, self._shapes, _Shapes.of(arguments))
+        return Chunk(self, arguments)
 
     def result(self) -> Tree:
         """The running average of the weights, in NumPy."""
-        return self._shapes.split(np.array(self._state.average))
+        return self._shapes.split(np.array(self.state.average))
+
+
+class Chunk(NamedTuple):
+    descent: Descent
+    arguments: _Arguments
+
+
+def take(chunks: Sequence[Chunk], lanes: int = 1) -> None:
+    """Take the steps of descents that share a program, in one call that has room for `lanes` of them."""
+    first = chunks[0]
+    with _compiling[first.descent.program, lanes]:  # else each thread would compile its own copy
+        compiled = _compiled(first.descent.program, lanes)
+    idle = [first.arguments._replace(span=np.zeros(2, np.int32))] * (lanes - len(chunks))
+    states = jax.block_until_ready(compiled(*(chunk.arguments for chunk in chunks), *idle))
+    for (descent, arguments), state in zip(chunks, states, strict=False):
+        descent.state = state
+        descent.steps += int(arguments.span[1])
 
 
 def _single(leaf: Any) -> Any:
@@ -134,7 +166,8 @@ def _initial(algorithm: str, size: int) -> Tree:
 
 
 @lru_cache(maxsize=256)
-def _compiled(objective: Objective, algorithm: str, shapes: _Shapes, arguments: _Shapes) -> Any:
+def _compiled(program: Program, lanes: int) -> Any:
+    objective, algorithm, shapes, arguments = program
     direction = optimizer(algorithm)
 
     def chunk(state: _State, fixed: Tree, x: Array, targets: Array, pace: Array, span: Array) -> _State:
@@ -167,5 +200,11 @@ def _compiled(objective: Objective, algorithm: str, shapes: _Shapes, arguments: 
         final: _State = jax.lax.fori_loop(0, span[1], step, state)
         return final
 
-    lowered = jax.jit(chunk).lower(*jax.tree.unflatten(arguments.structure, arguments.leaves))
+    def chunks(*members: _Arguments) -> list[_State]:
+        if lanes == 1:
+            return [chunk(*members[0])]
+        states = jax.vmap(chunk)(*jax.tree.map(lambda *leaves: jnp.stack(leaves), *members))
+        return [jax.tree.map(itemgetter(lane), states) for lane in range(lanes)]
+
+    lowered = jax.jit(chunks).lower(*[jax.tree.unflatten(arguments.structure, arguments.leaves)] * lanes)
     return lowered.compile(_CPU_OPTIONS if jax.default_backend() == "cpu" else None)

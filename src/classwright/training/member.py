@@ -14,6 +14,7 @@ from classwright.model.network import Layer, Network, forward, stack
 from classwright.table.examples import Examples
 from classwright.training.batches import Matrix, Shuffled, Whole, rounded
 from classwright.training.calibration import error, log_loss, temperature
+from classwright.training.lockstep import Training
 from classwright.training.loop import Batches, Descent
 from classwright.training.losses import Classification, Restraints, Weights, gated
 from classwright.training.optimizers import FULL_BATCH
@@ -126,7 +127,7 @@ def _prior_logits(code: Code, priors: Floats) -> Floats:
     return np.asarray(np.log(on if code.exclusive else on / off), np.float32)
 
 
-def train(
+def learn(
     lesson: Lesson,
     recipe: Recipe,
     seed: int,
@@ -135,7 +136,7 @@ def train(
     free: Layers | None = None,
     until: float = 1.0,
     deadline: float = math.inf,
-) -> Run:
+) -> Training[Run]:
     """Train from `start` or from random weights, through the share `until` of the schedule.
 
     `free` is like the layers, with 0 for each weight that must stay as it is. As the `deadline` nears,
@@ -175,7 +176,7 @@ def train(
             continue
         while descent.steps + skipped < mark:
             stop_if_cancelled()
-            descent.advance(batches, math.ceil(mark - descent.steps - skipped), schedule)
+            yield descent.chunk(batches, math.ceil(mark - descent.steps - skipped), schedule)
             now = time.time()
             began = min(began, now)  # after the first chunk, which may have compiled
             used = 1.0 if now >= deadline else (now - began) / (deadline - began)
@@ -202,7 +203,7 @@ def _descent(
 ) -> Descent:
     rows, whole, live = len(lesson.x), recipe.optimizer in FULL_BATCH, len(lesson.fitted)
     columns, noise = np.arange(lesson.width, dtype=np.int32), np.zeros(lesson.width)
-    columns[:live] = np.unique(lesson.fitted.features.columns, return_inverse=True)[1]
+    columns[:live] = lesson.fitted.features.families
     noise[:live] = recipe.noise * lesson.fitted.gain
     rates, decays = [], []
     for depth, layer in enumerate(start):
