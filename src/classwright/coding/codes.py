@@ -38,9 +38,9 @@ class Code:
             # Price et al. (1995): p_i is proportional to 1 / (1 + the sum over j of p_j / p_i).
             odds = xp.exp(xp.clip(logits, -60.0, 60.0))
             against = xp.concat([1 / odds, odds], axis=-1)
-            return -xp.log(1 + against @ xp.asarray(self.targets().T, dtype=logits.dtype))
+            return -xp.log(1 + xp.matmul(against, xp.asarray(self.targets().T, dtype=logits.dtype)))
         # The likelihood of each code word under independent outputs.
-        return logits @ xp.asarray(self.matrix.T / 2, dtype=logits.dtype)
+        return xp.matmul(logits, xp.asarray(self.matrix.T / 2, dtype=logits.dtype))
 
     def activate(self, logits: Floats) -> Floats:
         """The raw outputs, each between 0 and 1."""

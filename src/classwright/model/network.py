@@ -74,7 +74,7 @@ class Network:
     def logits(self, x: Array, xp: Namespace = np) -> Array:
         """(rows, features) to (members, rows, outputs)"""
         layers = [Layer(*(xp.asarray(array, dtype=x.dtype) for array in layer)) for layer in self.layers]
-        return forward(layers, x[None, ...], self.activation, self.cascade, xp)
+        return forward(layers, x[None, ...], self.activation, self.cascade, xp, product=xp.matmul)
 
     def vote(self, x: Array, xp: Namespace = np) -> Array:
         """(rows, features) to this stack's part of the mean class probabilities, (rows, classes)."""

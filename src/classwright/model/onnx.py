@@ -9,6 +9,7 @@ from typing import Any
 import ndonnx as ndx
 import numpy as np
 import onnxruntime
+from spox.opset.ai.onnx import v21 as operators
 
 from classwright import __version__
 from classwright.errors import InputError
@@ -21,6 +22,16 @@ from classwright.table.schema import Column
 OUTPUT = "probabilities"
 TOLERANCE = 1e-4
 CHECKED_ROWS = 256
+
+
+class _Tracer:
+    """ndonnx, but a product is one MatMul. Its own wraps each in a branch that takes a second to build."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(ndx, name)
+
+    def matmul(self, left: ndx.Array, right: ndx.Array) -> ndx.Array:
+        return ndx.asarray(operators.matmul(left.unwrap_spox(), right.unwrap_spox()))
 
 
 def checked_graph(model: Model) -> tuple[bytes, dict[str, Any]]:
@@ -57,7 +68,7 @@ def trace_graph(model: Model) -> bytes:
     # Built under stand-in names, because a column may be called the same as a value inside the graph.
     stand_ins = [f"column {index}" for index in range(len(columns))]
     proto = ndx.build(
-        dict(zip(stand_ins, arguments, strict=True)), {OUTPUT: model.ensemble.trace(values, ndx)}
+        dict(zip(stand_ins, arguments, strict=True)), {OUTPUT: model.ensemble.trace(values, _Tracer())}
     )
     _rename(proto.graph, dict(zip(stand_ins, (column.name for column in columns), strict=True)))
     proto.producer_name, proto.producer_version = "classwright", __version__
