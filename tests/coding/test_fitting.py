@@ -1,15 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from classwright.coding.features import Ramps
+from classwright.coding.features import Ramps, Rules
 from classwright.coding.fitting import Layout, fit_features
 from classwright.table.examples import UNKNOWN_LEVEL, Examples, Input
 
 SCALINGS = ["minmax", "standard", "robust", "quantile", "whiten"]
-RICH = Layout(bins=4, steps=8, whitened=True)
+RICH = Layout(bins=4, steps=8, whitened=True, trees=4)
 
 
 def fit(values, layout, labels=None, kind="number", levels=0, **more):
@@ -56,6 +58,34 @@ def test_a_step_is_placed_where_the_class_changes_and_nowhere_in_noise():
     (steps,) = [block for block in features.blocks if isinstance(block, Ramps)]
     assert steps.columns.tolist() == [0]
     assert features(np.array([[36.0, 0], [37.0, 0]]))[:, -1] == pytest.approx([0, 1], abs=1e-5)
+
+
+def only_rules(features):
+    return replace(features, blocks=tuple(block for block in features.blocks if isinstance(block, Rules)))
+
+
+def test_rules_capture_conditions_that_matter_only_together():
+    rng = np.random.default_rng(0)
+    values = rng.integers(10, size=(4000, 6)).astype(float)
+    values[rng.random(4000) < 0.4, 2] = np.nan
+    labels = (values[:, 0] > 3) & (values[:, 1] < 5) & np.isnan(values[:, 2])
+    rules = only_rules(fit(values[:2000], Layout(trees=16), labels[:2000]).features)
+    x = np.c_[rules(values), np.ones(4000)]
+    weights = np.linalg.lstsq(x[:2000], labels[:2000], rcond=1e-6)[0]
+    assert x[2000:] @ weights == pytest.approx(1.0 * labels[2000:], abs=0.01)
+    assert {0, 1, 2} <= set(rules.reads())
+
+
+def test_rules_know_only_their_training_rows():
+    rng = np.random.default_rng(0)
+    values, labels = rng.normal(size=(400, 3)), rng.integers(2, size=400)
+    inputs = tuple(Input(name, "number") for name in "abc")
+    honest, flipped = (
+        fit_features(Examples(inputs, values, classes, 2), np.arange(300), Layout(trees=4)).features(values)
+        for classes in (labels, np.r_[labels[:300], 1 - labels[300:]])
+    )
+    assert honest.shape[1] > 20
+    assert np.array_equal(honest, flipped)
 
 
 def test_a_constant_is_no_feature_but_its_blank_is():

@@ -41,7 +41,7 @@ def trained():
 
 def untrained(examples, classes, coding, activation, hidden, cascade=False, scaling="robust"):
     rng, code = np.random.default_rng(0), make_code(coding, classes)
-    features = fit_features(examples, np.arange(len(examples)), Layout(scaling, bins=4)).features
+    features = fit_features(examples, np.arange(len(examples)), Layout(scaling, bins=4, trees=2)).features
     widths = [len(features.columns), *hidden]
     shapes = list(zip(np.cumsum(widths) if cascade else widths, [*hidden, code.outputs], strict=True))
     members = [

@@ -6,8 +6,12 @@ import polars as pl
 import pytest
 
 import classwright as cw
+from classwright.coding.features import Rules
+from classwright.coding.fitting import Layout
+from classwright.design import auto
 from classwright.design.options import CHOICES
 from classwright.model import onnx
+from classwright.training.recipe import Recipe
 from tests.models import SMALL, fit, make_orders, orders_model, probabilities
 
 # Each coding, scaling and activation once, rather than every combination of them.
@@ -38,6 +42,19 @@ def test_onnx_runtime_agrees_with_predict(tmp_path, options):
     model.export(tmp_path / "orders.onnx")
     session, theirs = run_graph(tmp_path / "orders.onnx", table)
     assert tuple(argument.name for argument in session.get_inputs()) == model.columns
+    np.testing.assert_allclose(theirs, probabilities(model.predict(table)), atol=1e-4)
+    assert run_graph(tmp_path / "orders.onnx", table.head(0))[1].shape == (0, 4)
+
+
+@pytest.mark.parametrize("columns", [["age", "amount (€)", "shop", "town"], ["shop"]], ids=" ".join)
+def test_rules_are_exported_and_saved(tmp_path, monkeypatch, columns):
+    recipe = Recipe(layout=Layout(trees=4), hidden=(8,), passes=1, least_steps=100)
+    monkeypatch.setattr(auto, "portfolio", lambda *_: [recipe])
+    fit(make_orders(400).select(*columns, "risk"), effort="fast").save(tmp_path / "orders.model")
+    model, table = cw.load(tmp_path / "orders.model"), awkward_orders()
+    assert any(isinstance(block, Rules) for block in model.model.ensemble.networks[0].features.blocks)
+    model.export(tmp_path / "orders.onnx")
+    _, theirs = run_graph(tmp_path / "orders.onnx", table)
     np.testing.assert_allclose(theirs, probabilities(model.predict(table)), atol=1e-4)
 
 

@@ -33,10 +33,10 @@ def random_network(seed, layout, hidden, activation="silu", coding="onehot", mem
 @pytest.fixture(scope="module")
 def networks():
     return (
-        random_network(0, Layout(bins=4), (8, 8), members=2),
+        random_network(0, Layout(bins=4, trees=3), (8, 8), members=2),
         random_network(1, Layout("quantile", whitened=True), ()),
         random_network(2, Layout("minmax"), (8,), "tanh", "ovo"),
-        random_network(3, Layout("whiten", steps=3), (8, 8)),
+        random_network(3, Layout("whiten", steps=3, trees=2), (8, 8)),
         random_network(4, Layout("standard"), (1, 1), "sigmoid", cascade=True),
         random_network(5, Layout(), (8, 8), "relu"),
     )

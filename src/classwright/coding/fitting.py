@@ -8,7 +8,8 @@ from classwright.arrays import Flags, Floats, Integers
 from classwright.coding.bins import class_steps, quantile_bins
 from classwright.coding.categories import common_levels, leanings
 from classwright.coding.features import FIRST_LEVEL, Blanks, Block, Cycles, Features, Prepared
-from classwright.coding.scalings import centre_and_spread, fit_scaling
+from classwright.coding.rules import Evidence, find_rules
+from classwright.coding.scalings import centres_and_spreads, fit_scaling
 from classwright.table.examples import Examples
 
 _SAMPLE_CELLS = 3_000_000
@@ -26,6 +27,7 @@ class Layout:
     bins: int = 0  # quantile bins beside each scaled number
     steps: int = 0  # at most this many class thresholds in each
     whitened: bool = False  # the numbers again, decorrelated: small differences of near-copies then show
+    trees: int = 0  # rules are taken from this many boosted trees
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,10 @@ def fit_features(examples: Examples, rows: Integers, layout: Layout) -> Fitted:
 
     parts = _number_blocks(table, numbers, examples.labels[sample], layout)
     parts += [(levels, 1.0), (Blanks(blanks), 1.0), (_cycles(table, frame, kinds == "date"), 1.0)]
+    if layout.trees:
+        weights = np.ones(len(sample)) if examples.weights is None else examples.weights[sample]
+        evidence = Evidence(table, numbers, (levels, Blanks(blanks)), examples.labels[sample], weights)
+        parts.append((find_rules(evidence, layout.trees, rng), 1.0))
     crossed = np.zeros((len(rows), 0), np.float32)
     if len(long):
         codes = replace(frame, centre=frame.centre[long], spread=frame.spread[long])
@@ -124,11 +130,9 @@ def fit_features(examples: Examples, rows: Integers, layout: Layout) -> Fitted:
 
 def _frame(values: Floats, kinds: np.ndarray) -> Features:
     """Centres and spreads, with no features yet."""
-    pairs = [
-        (-float(FIRST_LEVEL), 1.0) if kind == "category" else centre_and_spread(column)
-        for kind, column in zip(kinds, values.T, strict=True)
-    ]
-    centre, spread = np.array(pairs).reshape(-1, 2).T.copy()
+    centre, spread = np.full(len(kinds), -float(FIRST_LEVEL)), np.ones(len(kinds))
+    numbers = kinds != "category"
+    centre[numbers], spread[numbers] = centres_and_spreads(values.T[numbers])
     return Features(centre, spread, ())
 
 

@@ -10,16 +10,21 @@ MOST_WHITENED = 2000
 _RANK_PIECES = 16
 
 
-def centre_and_spread(column: Floats) -> tuple[float, float]:
-    """The median and the interquartile range, or half the range of a column whose quartiles coincide."""
-    known = np.sort(column[np.isfinite(column)]).clip(-LARGEST, LARGEST)
-    if not len(known):
-        return 0.0, 1.0
-    least, low, centre, high, most = known[(np.linspace(0, 1, 5) * (len(known) - 1)).round().astype(int)]
-    if high > low:
-        return float(centre), float(high - low)
-    away = np.abs(known[known != centre] - centre)
-    return float(centre), float(np.median(away)) if most > least else 1.0
+def centres_and_spreads(x: Floats) -> tuple[Floats, Floats]:
+    """Each line's median and interquartile range, or where that is 0, the median distance of other values."""
+    known = np.where(np.isfinite(x), x, np.nan).clip(-LARGEST, LARGEST)
+    low, centre, high = np.nan_to_num(_quantiles(known, [0.25, 0.5, 0.75]))
+    spread, flat = high - low, high == low
+    away = np.abs(known[flat] - centre[flat, None])
+    middles = _quantiles(np.where(away > 0, away, np.nan), [0.5 - 1e-9, 0.5 + 1e-9])
+    spread[flat] = np.nan_to_num(middles.mean(axis=0), nan=1.0)
+    return centre, spread
+
+
+def _quantiles(x: Floats, shares: list[float]) -> Floats:
+    """(shares, lines): the nearest values, NaN aside. NumPy's `nanquantile` goes line by line in Python."""
+    last = np.count_nonzero(~np.isnan(x), axis=1, keepdims=True) - 1
+    return np.take_along_axis(np.sort(x, axis=1), (last * shares).round().astype(int), axis=1).T
 
 
 def fit_scaling(name: str, table: Prepared, columns: Integers) -> Block:

@@ -8,7 +8,7 @@ import numpy as np
 
 from classwright.arrays import Floats, Integers
 from classwright.coding.codes import Code, softmax
-from classwright.coding.features import Features, Joint, Soft
+from classwright.coding.features import Features, Joint, Prepared, Rules, Soft
 from classwright.model.ensemble import Ensemble
 from classwright.model.network import Layer, Network, forward
 
@@ -102,7 +102,25 @@ def _by_column(features: Features, slopes: Floats, ends: tuple[Floats, Floats]) 
         if isinstance(block, Joint):  # a mix of columns hands its slope on to the columns that it mixes
             part = block.mix.T @ part
             block = Soft(np.arange(inputs))
-        gains = part * (block.expand(now, np) - block.expand(before, np))  # (features, rows)
-        cells = block.columns.astype(np.int64)[:, None] * rows + np.arange(rows)
+        if isinstance(block, Rules):
+            gains, columns = _condition_parts(block, now, before) * part[:, None], block.sources.ravel()
+        else:
+            gains, columns = part * (block.expand(now, np) - block.expand(before, np)), block.columns
+        cells = columns.astype(np.int64)[:, None] * rows + np.arange(rows)
         effects += np.bincount(cells.ravel(), gains.ravel(), len(effects))
     return effects.reshape(inputs, rows).T
+
+
+def _condition_parts(rules: Rules, now: Prepared, before: Prepared) -> Floats:
+    """(features, depth, rows): each condition's Shapley value in its rule's change.
+
+    For a product that is its mean slope along the straight way, which a few Gauss points give exactly.
+    """
+    start = rules.conditions(before, np)[rules.parts]
+    moves = rules.conditions(now, np)[rules.parts] - start
+    slopes = np.zeros_like(moves)
+    points, weights = np.polynomial.legendre.leggauss((rules.parts.shape[1] + 1) // 2)
+    for point, weight in zip(points.tolist(), weights.tolist(), strict=True):
+        held = start + moves * ((1 + point) / 2)  # zero only where nothing moves
+        slopes += held.prod(axis=1, keepdims=True) * (weight / 2) / (held + 1e-30)
+    return np.asarray(slopes * moves)

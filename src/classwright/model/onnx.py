@@ -9,7 +9,7 @@ from typing import Any
 import ndonnx as ndx
 import numpy as np
 import onnxruntime
-from spox.opset.ai.onnx import v21 as operators
+from spox.opset.ai.onnx.v17 import matmul
 
 from classwright import __version__
 from classwright.errors import InputError
@@ -31,7 +31,7 @@ class _Tracer:
         return getattr(ndx, name)
 
     def matmul(self, left: ndx.Array, right: ndx.Array) -> ndx.Array:
-        return ndx.asarray(operators.matmul(left.unwrap_spox(), right.unwrap_spox()))
+        return ndx.asarray(matmul(left.unwrap_spox(), right.unwrap_spox()))
 
 
 def checked_graph(model: Model) -> tuple[bytes, dict[str, Any]]:

@@ -7,13 +7,13 @@ forward pass are the ordinary ones.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from classwright.arrays import Array, Floats, Integers, Namespace
-from classwright.coding.features import Block, Features, Joint, Prepared
+from classwright.coding.features import Features, Joint, Prepared, Rules
 from classwright.model.ensemble import Ensemble
 from classwright.model.network import Layer, Network
 from classwright.model.tape import Tape
@@ -81,13 +81,8 @@ def _side_by_side(features: Sequence[Features]) -> tuple[Features, list[Integers
     """One block of each kind, and where each network finds its own features among the result."""
     inputs = len(features[0].centre)
     blocks = [_shifted(block, i * inputs) for i, own in enumerate(features) for block in own.blocks]
-    kinds = _grouped(range(len(blocks)), lambda index: type(blocks[index]))
-    merged = tuple(
-        type(blocks[kind[0]])(
-            *map(_joined, zip(*(msgspec.structs.astuple(blocks[i]) for i in kind), strict=True))
-        )
-        for kind in kinds
-    )
+    kinds = _grouped(range(len(blocks)), lambda index: type(blocks[index]).__name__)
+    merged = tuple(_one_block([blocks[index] for index in kind]) for kind in kinds)
     rank = {index: number for number, kind in enumerate(kinds) for index in kind}
     ranks = np.repeat([rank[index] for index in range(len(blocks))], [len(block.columns) for block in blocks])
     places = np.argsort(np.argsort(ranks, kind="stable"))
@@ -100,7 +95,24 @@ def _side_by_side(features: Sequence[Features]) -> tuple[Features, list[Integers
     return whole, np.split(places, np.cumsum([len(own.columns) for own in features])[:-1])
 
 
-def _shifted(block: Block, by: int) -> Block:
+def _one_block(blocks: Sequence[Any]) -> Any:
+    """Blocks of one kind, end to end."""
+    if not isinstance(blocks[0], Rules):
+        return type(blocks[0])(*map(_joined, zip(*map(msgspec.structs.astuple, blocks), strict=True)))
+    # The tests are joined kind by kind, which moves each block's conditions to new places.
+    sizes = np.array([[len(test.columns) for test in block.tests * 2] for block in blocks])
+    starts = (1 + np.cumsum(sizes.T) - sizes.T.ravel()).reshape(sizes.T.shape).T
+    moved = [
+        np.concatenate([[0], *map(np.arange, start, start + size)])[block.parts]
+        for block, start, size in zip(blocks, starts, sizes, strict=True)
+    ]
+    tests = tuple(map(_one_block, zip(*(block.tests for block in blocks), strict=True)))
+    return Rules(_joined([block.columns for block in blocks]), _joined(moved), tests)
+
+
+def _shifted(block: Any, by: int) -> Any:
+    if isinstance(block, Rules):
+        block = msgspec.structs.replace(block, tests=tuple(_shifted(test, by) for test in block.tests))
     if isinstance(block, Joint):
         block = msgspec.structs.replace(block, mix=np.pad(block.mix, [(0, 0), (by, 0)]))
     return msgspec.structs.replace(block, columns=block.columns + by)
