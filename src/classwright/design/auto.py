@@ -1,6 +1,7 @@
 """`auto`, which races recipes and mixes the survivors, and `fixed`, which trains a single network."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from classwright.design.options import DesignOptions
 from classwright.design.outcome import Outcome
-from classwright.design.recipes import LARGE, larger, obey, plain_recipe, portfolio
+from classwright.design.recipes import LARGE, larger, long_shots, obey, plain_recipe, portfolio
 from classwright.design.search import Search
 from classwright.table.examples import Examples
 from classwright.table.splits import Split, folds, hold_out
@@ -24,9 +25,14 @@ class _Plan:
     refits: int
     enlargements: int = 0
     momentum: float = 0.0  # the leader is enlarged if its loss still fell by more than this share
+    thorough: bool = False  # try the long shots too, and be slow to drop a recipe
 
 
-_PLANS = {"fast": _Plan(1000, 2), "normal": _Plan(2000, 6, 1, 0.15), "best": _Plan(4000, 12, 2, 0.05)}
+_PLANS = {
+    "fast": _Plan(1000, 2),
+    "normal": _Plan(2000, 6, 1, 0.1),
+    "best": _Plan(10_000, 12, 2, 0.05, thorough=True),
+}
 
 
 def validation_splits(examples: Examples, wanted: int, seed: int) -> list[Split]:
@@ -68,14 +74,15 @@ def design_auto(examples: Examples, options: DesignOptions, budget: Budget, vali
     def untried(recipes: Sequence[Recipe]) -> list[Recipe]:
         """With the user's choices in place, recipes may coincide."""
         distinct = {replace(recipe, name=""): recipe for recipe in search.trials}
-        for recipe in (obey(recipe, options) for recipe in recipes):
+        for recipe in (obey(recipe, options) for recipe in recipes if recipe.hidden or not options.hidden):
             distinct.setdefault(replace(recipe, name=""), recipe)
         return [recipe for recipe in distinct.values() if recipe not in search.trials]
 
-    recipes = [r for r in portfolio(examples, options.effort) if r.hidden or not options.hidden]
-    first = len(splits) if options.effort == "best" else math.ceil(len(splits) * 0.4)
-    search.validate(untried(recipes), first, "Trying recipes", 0.7)
-    search.validate(search.promising(), len(splits), "Validating the best", 0.7)
+    began, first = time.time(), math.ceil(len(splits) * 0.4)
+    search.validate(untried(portfolio(examples, options.effort)), first, "Trying recipes", 0.7)
+    if plan.thorough and budget.seconds_left > 5 * (time.time() - began):
+        search.validate(untried(long_shots(examples)), first, "Trying more recipes", 0.5)
+    search.validate(search.promising(4 if plan.thorough else 2), len(splits), "Validating the best", 0.6)
     for _ in range(plan.enlargements):
         leader, _ = search.leader()
         if leader.momentum > plan.momentum:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from classwright.coding.fitting import Layout
 from classwright.design.options import DesignOptions
 from classwright.table.examples import Examples
@@ -30,67 +32,95 @@ def plain_recipe(examples: Examples, validated: bool) -> Recipe:
     return recipe if validated else replace(recipe, dropout=0.0, decay=0.0, rate=0.05, averaged=False)
 
 
-def portfolio(examples: Examples, effort: str) -> list[Recipe]:
-    """Unlike recipes, the likeliest winner first. Mixing them gains more than tuning any one."""
+def _recipes(examples: Examples) -> dict[str, Recipe]:
     rows, base = len(examples), base_recipe(examples)
     numbers = sum(column.kind != "category" for column in examples.inputs)
     whitened = numbers <= min(rows / 8, 256)
+    # Finer bins need more rows for each column, and many columns of them would cost too much.
+    bins = int(np.clip(min(0.75 * (rows / max(1, numbers)) ** 0.5, 320 / max(1, numbers)), 4, 16))
     width = 64 if examples.n_classes <= 64 else 128
     sharp = replace(
         base,
-        name="thresholds",
-        layout=Layout(bins=4 if numbers <= 256 else 0, steps=20, whitened=whitened),
+        layout=Layout(bins=bins if numbers <= 256 else 0, steps=20, whitened=whitened),
         hidden=(width, width),
         activation="relu",
         dropout=0.1 if rows < LARGE else 0.15,
         rate=0.2 if rows < LARGE else 0.15,
         sparsity=0.2,
     )
-    noisy = replace(sharp, name="noisy", dropout=0.15, blanking=0.25, noise=0.2)
-    focused = replace(sharp, name="focused", focused=True, rate=0.12, blanking=0.15, noise=0.05, sparsity=0.4)
-    shallow = replace(sharp, name="shallow", hidden=(2 * width,), dropout=0.3, blanking=0.1, rate=0.1)
-    smooth = replace(
-        base,
-        name="smooth",
-        layout=Layout(whitened=whitened),
-        hidden=(128, 128),
-        start=3.0,
-        rate=0.15,
-        noise=0.05,
-        sparsity=0.0,
-        gate_rate=0.02,
-    )
-    linear = replace(
-        base, name="linear", layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=300, focused=True
-    )
+    focused = replace(sharp, focused=True, rate=0.12, blanking=0.15, noise=0.05, sparsity=0.4)
+    rules = replace(sharp, layout=Layout(trees=32), blanking=0.35, rate=0.18, sparsity=0.17, gate_rate=0.05)
+    recipes = {
+        "thresholds": sharp,
+        "smooth": replace(
+            base,
+            layout=Layout(whitened=whitened),
+            hidden=(128, 128),
+            start=3.0,
+            rate=0.15,
+            noise=0.05,
+            sparsity=0.0,
+            gate_rate=0.02,
+        ),
+        "rules": rules,
+        "linear rules": replace(rules, hidden=(), rate=0.12, blanking=0.3, dropout=0.0, gates=False),
+        "noisy": replace(sharp, dropout=0.15, blanking=0.25, noise=0.2),
+        "linear": replace(
+            base, layout=Layout(), hidden=(), rate=0.05, dropout=0.0, least_steps=300, focused=True
+        ),
+        "focused": focused,
+        "sparse rules": replace(rules, layout=Layout(trees=48), blanking=0.5, rate=0.2, sparsity=0.2),
+        "many rules": replace(rules, layout=Layout(steps=20, trees=96), blanking=0.4),
+        "shallow": replace(sharp, hidden=(2 * width,), dropout=0.3, blanking=0.1, rate=0.1),
+        "one against one": replace(focused, coding="ovo"),
+    }
+    return {name: replace(recipe, name=name) for name, recipe in recipes.items()}
+
+
+def portfolio(examples: Examples, effort: str) -> list[Recipe]:
+    """Unlike recipes, the likeliest winner first. Mixing them gains more than tuning any one."""
+    rows, columns, recipes = len(examples), len(examples.inputs), _recipes(examples)
     if effort == "fast":
+        sharp = recipes["thresholds"]
         sharp = replace(sharp, blanking=0.1, noise=0.1) if rows < 2000 else sharp
-        recipes = [sharp, smooth] if examples.n_classes > 3 and numbers else [sharp]
-        return [replace(r, passes=r.passes * 0.6, least_steps=int(r.least_steps * 0.6)) for r in recipes]
-    columns, thorough = len(examples.inputs), effort == "best"
-    wanted = [
-        (sharp, True),
-        (smooth, True),
-        (linear, thorough or rows < max(1500, 10 * columns)),
-        (focused, thorough or rows < max(LARGE, 100 * columns)),
-        (noisy, thorough or rows < max(1500, 100 * columns)),
-        (shallow, thorough or rows < 1500),
-        (replace(focused, name="one against one", coding="ovo"), thorough and 2 < examples.n_classes <= 30),
-    ]
-    return [recipe for recipe, suits in wanted if suits]
+        numbers = any(column.kind != "category" for column in examples.inputs)
+        quick = [sharp, recipes["smooth"]] if examples.n_classes > 3 and numbers else [sharp]
+        return [replace(r, passes=r.passes * 0.6, least_steps=int(r.least_steps * 0.6)) for r in quick]
+    wide = rows < 10 * columns
+    wanted = {
+        "thresholds": True,
+        "smooth": True,
+        "rules": rows < LARGE,
+        "linear rules": rows < LARGE and not wide,
+        "noisy": rows < max(1500, 100 * columns),
+        "linear": wide,
+        "focused": wide or LARGE <= rows < 100 * columns,
+    }
+    return [recipes[name] for name, suits in wanted.items() if suits]
+
+
+def long_shots(examples: Examples) -> list[Recipe]:
+    """What `--effort best` tries after the portfolio: recipes that cost more or gain less often."""
+    recipes = _recipes(examples)
+    if not 2 < examples.n_classes <= 30:
+        del recipes["one against one"]
+    return [larger(recipes["thresholds"]), *recipes.values()]
 
 
 def larger(recipe: Recipe) -> Recipe:
-    """What to try when a recipe leads and was still improving as its schedule ended.
-
-    Without bins the hidden units must draw every curve themselves, so such a network needs width most.
-    """
-    narrow = 0 < max(recipe.hidden, default=0) <= 128 and not recipe.layout.steps
-    width, length = (2, 1.5) if narrow else (1, 3.0)
+    """What to try when a recipe leads and was still improving as its schedule ended."""
+    widest = max(recipe.hidden, default=0)
+    if 0 < widest <= 64:
+        width, length, dropout = 2, 2.0, max(recipe.dropout, 0.2)
+    elif widest == 128 and not recipe.layout.steps:  # without bins the units must draw every curve themselves
+        width, length, dropout = 2, 1.5, recipe.dropout
+    else:
+        width, length, dropout = 1, 3.0, recipe.dropout
     return replace(
         recipe,
         name=f"{recipe.name}, {'wider' if width > 1 else 'longer'}",
         hidden=tuple(width * units for units in recipe.hidden),
+        dropout=dropout,
         passes=recipe.passes * length,
         least_steps=int(recipe.least_steps * length),
         decay=recipe.decay / length**0.5,

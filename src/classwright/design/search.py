@@ -23,6 +23,7 @@ from classwright.training.recipe import Recipe
 from classwright.training.units import run_units, workers
 
 _REFIT_VOTES = 2  # against 1 for a member that did not see its validation rows
+_TURNS = 3
 
 
 class Search:
@@ -60,19 +61,20 @@ class Search:
     def blend(self, trials: Sequence[Trial]) -> Blend:
         rows = self._rows(trials[0])
         # A recipe must earn its prediction time; on a small table the shares are too noisy to ask for much.
-        least = 0.2 if len(self.examples) >= LARGE and self.options.effort != "best" else 0.06
-        return blend(
-            [trial.scores for trial in trials], self.examples.labels[rows], self._weights(rows), least
-        )
+        large = len(self.examples) >= LARGE
+        least, pull = (0.1 if self.options.effort == "best" else 0.2, 0.5) if large else (0.06, 2.0)
+        scores = [trial.scores for trial in trials]
+        return blend(scores, self.examples.labels[rows], self._weights(rows), least, pull)
 
-    def promising(self) -> list[Recipe]:
-        """The recipes that earn a clear share so far, or that are within two standard errors of the best."""
+    def promising(self, errors: float) -> list[Recipe]:
+        """Best first, those that earn a clear share or are within so many standard errors of the best."""
         trials = self.contenders
         mixed, weights = self.blend(trials), self._weights(self._rows(trials[0]))
         behind = (mixed.losses - mixed.losses[np.argmin(mixed.losses @ weights)]) * weights
-        close = behind.sum(axis=1) <= 2 * behind.std(axis=1) * len(weights) ** 0.5
+        close = behind.sum(axis=1) <= errors * behind.std(axis=1) * len(weights) ** 0.5
+        kept = close | (mixed.shares > 0.24 / errors)
         return [
-            trial.recipe for trial, keep in zip(trials, close | (mixed.shares > 0.12), strict=True) if keep
+            trials[index].recipe for index in np.argsort(behind.sum(axis=1), kind="stable") if kept[index]
         ]
 
     def leader(self) -> tuple[Trial, float]:
@@ -104,9 +106,9 @@ class Search:
         held_back = np.full((len(self.examples), self.examples.n_classes), np.nan)
         held_back[self._rows(trials[0])] = mixed.probabilities
         # The mean of a recipe's members errs less than the one member that scored each validation row,
-        # so it may be a little surer: the more so, the more of the classes the inputs explain.
+        # so it may be a little surer, where the inputs explain nearly all and that error is most of the loss.
         averaged = len(members) > np.count_nonzero(mixed.shares)
-        sharpness = mixed.sharpness * (1 + averaged * 0.1 * max(0, 1 - self.leader()[1]))
+        sharpness = mixed.sharpness * (1 + averaged * 0.2 * max(0, 1 - self.leader()[1]) ** 12)
         ensemble = Ensemble(self.examples.inputs, stacked(members), self.options.scaling, sharpness)
         chosen = [trial for trial, share in zip(trials, mixed.shares, strict=True) if share]
         return self._outcome(ensemble, held_back, chosen)
@@ -126,7 +128,7 @@ class Search:
             for fold in [len(self.splits) if self._forward else turn % len(trial.members)]
             if turn < own and trial.until > 0
         ]
-        members = self._train(orders, "Training on every row", 1.0)
+        members = self._train(orders, "Training on every row", 1.0, _TURNS if self._forward else 1)
         return [m for m in members if not m.run.diverged and (self._forward or not m.run.cut_short)]
 
     def unvalidated(self, recipe: Recipe) -> Outcome:
@@ -182,12 +184,17 @@ class Search:
             recipe, fold, fitted[fold], max(map(len, fitted)), validation, int(self._rng.integers(2**31))
         )
 
-    def _train(self, orders: Sequence[Order], stage: str, time_share: float) -> list[Member]:
-        """Train in at most a share of the time left. The search's very first member is always trained."""
+    def _train(
+        self, orders: Sequence[Order], stage: str, time_share: float, turns: int = _TURNS
+    ) -> list[Member]:
+        """Train in at most a share of the time left. The search's very first member is always trained.
+
+        Members are hurried so that up to `turns` of them can follow each other; later ones are left out.
+        """
         if not orders:
             return []
         seconds = max(0.0, time_share * self.budget.seconds_left)
-        each = seconds / math.ceil(len(batched(orders)) / workers(self.budget))
+        each = seconds / min(turns, math.ceil(len(batched(orders)) / workers(self.budget)))
         orders = [replace(order, seconds=each, deadline=time.time() + seconds) for order in orders]
         if not self.trials:
             orders[0] = replace(orders[0], deadline=math.inf)

@@ -72,7 +72,8 @@ def _member(examples: Examples, order: Order) -> Training[Member | None]:
     fitted = fitted.on_every_row(examples) if order.validation is None else fitted
     validation = np.arange(0) if order.validation is None else order.validation
     lesson = Lesson(examples, fitted, validation, recipe.coding, width=order.width)
-    run = yield from learn(lesson, recipe, order.seed, until=order.until, deadline=began + order.seconds)
+    deadline = min(began + order.seconds, order.deadline)
+    run = yield from learn(lesson, recipe, order.seed, until=order.until, deadline=deadline)
     passes, training, held = zip(
         *((c.passes, c.training_loss, c.validation_loss) for c in run.checks), strict=True
     )

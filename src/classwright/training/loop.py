@@ -120,7 +120,7 @@ class Descent:
         self.steps = 0
 
     def chunk(self, batches: Batches, steps: int, schedule: Callable[[Floats], Floats]) -> "Chunk":
-        """The next steps, at most `steps`, for `take`. `schedule` maps step numbers to shares of the rates."""
+        """At most `steps` more steps, for `take`. `schedule` maps step numbers to shares of the rates."""
         x, targets, count = batches(steps)
         numbers = self.steps + np.arange(max(len(x), 64))
         pace = np.stack([schedule(numbers), np.minimum(self.memory, numbers / (numbers + 4))], axis=1)

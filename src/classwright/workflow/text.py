@@ -127,7 +127,8 @@ def contents(summary: Mapping[str, Any], schema: Schema) -> str:
         if (own := summary.get(key))
     ]
     options = [f"{name}={value}" for name, value in summary.get("options", {}).items()]
-    inputs = [f"{name} ({schema.roles[name]})" for name in summary["network"]["inputs"]]
+    roles = schema.roles
+    inputs = [f"{name} ({roles[name]})" for name in summary["network"]["inputs"]]
     typical = [f"{name}={'' if cell is None else cell}" for name, cell in summary["reference"]["row"].items()]
     chances = [f"{name} {percent(p)}" for name, p in summary["reference"]["probabilities"].items()]
     reference = f"{listing(typical, MOST_LISTED) or 'Any row'}, which gets {listing(chances, MOST_LISTED)}."
