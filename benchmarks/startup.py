@@ -1,6 +1,7 @@
 """How long a user waits for `--help`, a second `demo`, and `train` under `--time-limit`."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -22,6 +23,15 @@ def seconds(command, folder, repeats=1):
     return min(times)
 
 
+def under_limit(table, target, effort, limit):
+    """The seconds that `train` takes with nothing compiled, and its model's log-loss on the test part."""
+    options = ["--target", target, "--effort", effort, f"--time-limit={limit}", "--report", "report.html"]
+    with tempfile.TemporaryDirectory() as folder:
+        took = seconds([*CLASSWRIGHT, "train", table.resolve(), "-o", "model", *options], folder)
+        shown = subprocess.check_output([*CLASSWRIGHT, "show", "model", "--json"], cwd=folder)
+    return took, json.loads(shown)["test"]["log_loss"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -33,29 +43,10 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     if arguments.table:
-        train = [
-            "train",
-            arguments.table.resolve(),
-            "--target",
-            arguments.target,
-            "--effort",
-            arguments.effort,
-        ]
         for limit in arguments.limits:
-            with tempfile.TemporaryDirectory() as folder:
-                command = [
-                    *CLASSWRIGHT,
-                    *train,
-                    "-o",
-                    "model",
-                    "--report",
-                    "report.html",
-                    f"--time-limit={limit}",
-                ]
-                took = seconds(command, folder)
-            print(
-                f"--time-limit {limit:g}: {took:.1f} s (allowed {limit + max(2, limit / 10):.1f})", flush=True
-            )
+            took, loss = under_limit(arguments.table, arguments.target, arguments.effort, limit)
+            allowed = limit + max(2, limit / 10)
+            print(f"--time-limit {limit:g}: {took:.1f} s of {allowed:.1f}; log-loss {loss:.4f}", flush=True)
         return
     with tempfile.TemporaryDirectory() as folder:
         print(f"--help: {seconds([*CLASSWRIGHT, '--help'], folder, 5):.3f} s")
