@@ -37,7 +37,8 @@ def _recipes(examples: Examples) -> dict[str, Recipe]:
     numbers = sum(column.kind != "category" for column in examples.inputs)
     whitened = numbers <= min(rows / 8, 256)
     # Finer bins need more rows for each column, and many columns of them would cost too much.
-    bins = int(np.clip(min(0.75 * (rows / max(1, numbers)) ** 0.5, 320 / max(1, numbers)), 4, 16))
+    affordable = (320 if rows < LARGE else 128) / max(1, numbers)
+    bins = int(np.clip(min(0.75 * (rows / max(1, numbers)) ** 0.5, affordable), 4, 16))
     width = 64 if examples.n_classes <= 64 else 128
     sharp = replace(
         base,
@@ -80,13 +81,13 @@ def _recipes(examples: Examples) -> dict[str, Recipe]:
 def portfolio(examples: Examples, effort: str) -> list[Recipe]:
     """Unlike recipes, the likeliest winner first. Mixing them gains more than tuning any one."""
     rows, columns, recipes = len(examples), len(examples.inputs), _recipes(examples)
+    wide = rows < 10 * columns
     if effort == "fast":
-        sharp = recipes["thresholds"]
+        sharp = recipes["focused" if rows < 2 * columns else "thresholds"]
         sharp = replace(sharp, blanking=0.1, noise=0.1) if rows < 2000 else sharp
         numbers = any(column.kind != "category" for column in examples.inputs)
         quick = [sharp, recipes["smooth"]] if examples.n_classes > 3 and numbers else [sharp]
         return [replace(r, passes=r.passes * 0.6, least_steps=int(r.least_steps * 0.6)) for r in quick]
-    wide = rows < 10 * columns
     wanted = {
         "thresholds": True,
         "smooth": True,
