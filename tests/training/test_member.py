@@ -10,7 +10,7 @@ from classwright.coding.codes import make_code, softmax
 from classwright.coding.fitting import Layout, fit_features
 from classwright.model.network import ACTIVATIONS, Layer
 from classwright.table.examples import Examples, Input
-from classwright.training import batches, loop
+from classwright.training import batches, loop, member
 from classwright.training.calibration import temperature
 from classwright.training.lockstep import in_lockstep
 from classwright.training.losses import Classification, Restraints, Weights
@@ -141,3 +141,20 @@ def test_temperature_undoes_a_wrong_scale(factor):
     assert softmax(scores * factor * temperature(scores * factor, labels)) == pytest.approx(
         softmax(scores), abs=0.02
     )
+
+
+@pytest.mark.parametrize(
+    ("losses", "checks"),
+    [
+        ([1.4, 1.05, 1.02, 1.023, 1.022, 1.024, 1.008, 1.003, 1.001, 1.001, 1.0], 11),
+        ([1.4, 1.05, 1.0, 1.01, 1.03, 1.05, 1.07, 1.09, 1.11, 1.13, 1.15], 6),
+    ],
+)
+def test_training_outlasts_a_level_loss_and_stops_at_a_rising_one(monkeypatch, losses, checks):
+    scripted, real = iter(losses), member.log_loss
+    monkeypatch.setattr(
+        member, "log_loss", lambda scores, *rest: next(scripted) if len(scores) == 50 else real(scores, *rest)
+    )
+    run = train(lesson_for(held=50)[1], PLAIN, 0)
+    assert len(run.checks) == checks
+    assert run.best.validation_loss == 1.0

@@ -189,9 +189,10 @@ def learn(
         losses = [check.validation_loss for check in checks]
         best = int(np.argmin(losses))
         # A network that has not begun to learn may be on a plateau, as on parity, so it is given longer.
+        # So is one whose loss is about level: that often falls again with the rate.
         if (
             len(losses) - 1 - best >= recipe.patience
-            and losses[-1] > losses[best]
+            and losses[-1] > 1.015 * losses[best]
             and checks[-1].training_loss < 0.97 * checks[0].training_loss
         ):
             break
