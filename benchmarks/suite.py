@@ -9,6 +9,7 @@ import json
 import multiprocessing
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import harness
@@ -23,11 +24,6 @@ def _contestant(name, frame, classes, jobs):
         return harness.make_peer(name, frame, classes, jobs)
     settings = dict(pair.split("=") for pair in name.split(","))
     return NeuralClassifier(n_jobs=jobs, **settings), lambda part: part
-
-
-def _import(name):
-    if name == "realmlp-ce":
-        import pytabkit  # noqa: F401
 
 
 def _measure(arguments, table, name, folds):
@@ -52,13 +48,8 @@ def measure(arguments, table, name, folds):
     """The means over the table's first `folds` folds, from a process that has imported but not computed."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["classwright.estimator", "catboost", "pandas"])
-    limit = arguments.peer_limit if name in harness.PEERS and folds == 1 else None
-    with context.Pool(1) as process:
-        process.apply(_import, (name,))
-        try:
-            figures = process.apply_async(_measure, (arguments, table, name, folds)).get(limit and limit + 2)
-        except multiprocessing.TimeoutError:  # the two seconds are for reading the table
-            figures = {"seconds": limit}
+    with ProcessPoolExecutor(1, context) as process:
+        figures = process.submit(_measure, arguments, table, name, folds).result()
     print(table, name, *(f"{key} {value:.4f}" for key, value in figures.items()), flush=True)
     return figures
 
@@ -67,9 +58,6 @@ def measuring_parser(description):
     parser = harness.suite_parser(description)
     parser.add_argument("--folds", type=int, default=5, help="at most this many of each table's folds")
     parser.add_argument("--seed", type=int, default=0, help="of the folds; peers.csv holds the scores for 0")
-    parser.add_argument(
-        "--peer-limit", type=float, help="stop a peer's only fold after these seconds, and count just those"
-    )
     parser.add_argument("--jobs", type=int, default=multiprocessing.cpu_count())
     return parser
 
