@@ -9,6 +9,8 @@ from classwright.design.auto import validation_splits
 from classwright.design.blend import blend
 from classwright.design.methods import design
 from classwright.design.options import DesignOptions
+from classwright.design.recipes import portfolio
+from classwright.design.search import Search
 from classwright.table.examples import Examples, Input
 from classwright.training.budget import Budget
 from classwright.training.calibration import log_loss, temperature
@@ -106,3 +108,17 @@ def test_a_blend_gives_no_share_to_a_recipe_that_knows_nothing():
     mixed = blend([noise, truth * 3], examples.labels, np.ones(3000), least=0.07)
     assert mixed.shares.tolist() == [0, 1]
     assert mixed.probabilities == pytest.approx(softmax(truth), abs=0.03)
+
+
+@pytest.mark.parametrize("hurried", [False, True])
+def test_recipes_are_compared_on_the_folds_that_all_of_them_finished(monkeypatch, hurried):
+    examples, real = curved(300)[0], Search._train
+
+    def running_out(*arguments):
+        *done, last = real(*arguments)
+        return done + [replace(last, run=replace(last.run, cut_short=True))] * hurried
+
+    monkeypatch.setattr(Search, "_train", running_out)
+    search = Search(examples, DesignOptions(), Budget(), validation_splits(examples, 300, 0))
+    search.validate(portfolio(examples, "normal")[:2], 3, "Trying", 1.0)
+    assert [len(trial.members) for trial in search.contenders] == [2, 2]

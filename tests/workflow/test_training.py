@@ -101,8 +101,8 @@ def test_a_small_table_is_cross_validated_and_then_trains_on_every_row(run, loan
         600,
         600,
     )
-    assert [len(examples) for examples, _, _ in designs] == [600, *[480] * 5]
-    for fold, (examples, _, _) in enumerate(designs[1:], 1):
+    assert [len(examples) for examples, _, _ in designs] == [*[480] * 5, 600]
+    for fold, (examples, _, _) in enumerate(designs[:-1], 1):
         assert not incomes(examples) & set(loans["income"].filter(rows["fold"] == fold))
 
 
@@ -226,7 +226,8 @@ def test_a_time_limit_is_shared_out_among_the_folds(loans, designs):
     started = time.time()
     cw.train(loans, "status", time_limit=6000, **QUICK)
     deadlines = [budget.deadline - started for _, _, budget in designs]
-    assert deadlines == sorted(deadlines) and 800 < deadlines[0] < 1200 and 5000 < deadlines[-1] < 5900
+    # The first also compiles. What each leaves goes to the later ones, and the last is the network to keep.
+    assert deadlines == pytest.approx([5400 * 2 / 7, *(5400 / left for left in (5, 4, 3, 2, 1))], abs=120)
 
 
 def test_a_time_limit_that_cuts_in_is_said(many_loans):

@@ -79,12 +79,13 @@ def design_auto(examples: Examples, options: DesignOptions, budget: Budget, vali
         return [recipe for recipe in distinct.values() if recipe not in search.trials]
 
     began, first = time.time(), math.ceil(len(splits) * 0.4)
-    search.validate(untried(portfolio(examples, options.effort)), first, "Trying recipes", 0.7)
+    share = 0.9 if examples.times is None else 0.6  # a time order needs members that saw the latest rows
+    search.validate(untried(portfolio(examples, options.effort)), first, "Trying recipes", share)
     if plan.thorough and budget.seconds_left > 5 * (time.time() - began):
         search.validate(untried(long_shots(examples)), first, "Trying more recipes", 0.5)
     search.validate(search.promising(4 if plan.thorough else 2), len(splits), "Validating the best", 0.6)
     for _ in range(plan.enlargements):
         leader, _ = search.leader()
-        if leader.momentum > plan.momentum:
-            search.validate(untried([larger(leader.recipe)]), len(splits), "Trying a larger network", 0.6)
+        if leader.momentum > plan.momentum and not search.cut_short:
+            search.validate(untried([larger(leader.recipe)]), len(splits), "Trying a larger network", 0.8)
     return search.conclude(plan.refits if len(examples) < LARGE else plan.refits * 2 // 3)

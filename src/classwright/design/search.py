@@ -23,7 +23,6 @@ from classwright.training.recipe import Recipe
 from classwright.training.units import run_units, workers
 
 _REFIT_VOTES = 2  # against 1 for a member that did not see its validation rows
-_TURNS = 3
 
 
 class Search:
@@ -49,8 +48,13 @@ class Search:
         for member in sorted(self._train(orders, stage, time_share), key=lambda member: member.order.fold):
             recipe = member.order.recipe
             before = self.trials[recipe].members if recipe in self.trials else ()
-            if member.order.fold == len(before):  # a time limit may have left a gap
+            # A time limit may have left a gap, or so hurried a member that it would spoil those before it.
+            if member.order.fold == len(before) and not (before and member.run.cut_short):
                 self.trials[recipe] = Trial(recipe, (*before, member))
+        # No recipe may win just because its turn came before the time ran out.
+        begun = [self.trials[recipe] for recipe in recipes if recipe in self.trials]
+        reached = min((len(trial.members) for trial in begun), default=0)
+        self.trials |= {trial.recipe: Trial(trial.recipe, trial.members[:reached]) for trial in begun}
 
     @property
     def contenders(self) -> list[Trial]:
@@ -128,7 +132,7 @@ class Search:
             for fold in [len(self.splits) if self._forward else turn % len(trial.members)]
             if turn < own and trial.until > 0
         ]
-        members = self._train(orders, "Training on every row", 1.0, _TURNS if self._forward else 1)
+        members = self._train(orders, "Training on every row", 1.0, 3 if self._forward else 1)
         return [m for m in members if not m.run.diverged and (self._forward or not m.run.cut_short)]
 
     def unvalidated(self, recipe: Recipe) -> Outcome:
@@ -184,9 +188,7 @@ class Search:
             recipe, fold, fitted[fold], max(map(len, fitted)), validation, int(self._rng.integers(2**31))
         )
 
-    def _train(
-        self, orders: Sequence[Order], stage: str, time_share: float, turns: int = _TURNS
-    ) -> list[Member]:
+    def _train(self, orders: Sequence[Order], stage: str, time_share: float, turns: int = 1) -> list[Member]:
         """Train in at most a share of the time left. The search's very first member is always trained.
 
         Members are hurried so that up to `turns` of them can follow each other; later ones are left out.

@@ -29,11 +29,12 @@ def hurried(budget: Budget, share: float) -> Budget:
     return replace(budget, deadline=time.time() + max(budget.seconds_left, 0) * share)
 
 
-def step(budget: Budget, done: int, steps: int, label: str = "") -> Budget:
-    """The budget for the next of several like steps: an equal part of the time left, and of the bar."""
+def step(budget: Budget, done: int, steps: int, label: str = "", parts: int = 1) -> Budget:
+    """The budget for the next of several like steps: its `parts` of the time left, and one of the bar."""
 
     def progress(stage: str, share: float) -> None:
         budget.report(label or stage, (done + share) / steps)
 
     progress("Training", 0)
-    return replace(hurried(budget, 1 / (steps - done)), progress=progress if budget.progress else None)
+    share = parts / (steps - done - 1 + parts)
+    return replace(hurried(budget, share), progress=progress if budget.progress else None)

@@ -126,14 +126,17 @@ def _fit_and_test(
     if len(parts.test):
         logistic.append(logistic_probabilities(parts.training, parts.test.values))
 
-    tested = final = _fitted(plan, rows, parts.training, step(budget, 0, steps))
-    trials = []
-    for done, (fold, held) in enumerate(outer, 1):
-        label = f"Testing, fold {done} of {len(outer)}"
-        own = _fitted(plan, fold, parts.training.take(fold), step(budget, done, steps, label))
+    # The folds go before the network to keep. Under a time limit the first to train loses time to compiling,
+    # and were that the one to keep, the others would flatter it.
+    trials, cut_short = [], False
+    for done, (fold, held) in enumerate(outer):
+        own_budget = step(budget, done, steps, f"Testing, fold {done + 1} of {len(outer)}", 1 if done else 2)
+        own = _fitted(plan, fold, parts.training.take(fold), own_budget)
         trials.append(Trial.of(own.outcome.ensemble, own.rule, held, parts.training.take(held)))
-        if own.outcome.cut_short:
-            tested = final = replace(tested, outcome=replace(tested.outcome, cut_short=True))
+        cut_short |= own.outcome.cut_short
+    tested = final = _fitted(plan, rows, parts.training, step(budget, len(outer), steps))
+    if cut_short:
+        tested = final = replace(tested, outcome=replace(tested.outcome, cut_short=True))
     if len(parts.test):
         test_rows = len(rows) + len(parts.reserved) + np.arange(len(parts.test))
         trials.append(Trial.of(tested.outcome.ensemble, tested.rule, test_rows, parts.test))
