@@ -22,16 +22,16 @@ _MOST_VALIDATION_ROWS = 20_000
 @dataclass(frozen=True)
 class _Plan:
     validated_rows: int  # folds are used until they hold this many
-    refits: int
+    refits: tuple[int, int]  # on a small table, and on a large one
     enlargements: int = 0
     momentum: float = 0.0  # the leader is enlarged if its loss still fell by more than this share
     thorough: bool = False  # try the long shots too, and be slow to drop a recipe
 
 
 _PLANS = {
-    "fast": _Plan(1000, 2),
-    "normal": _Plan(2000, 6, 1, 0.1),
-    "best": _Plan(10_000, 12, 2, 0.05, thorough=True),
+    "fast": _Plan(1000, (2, 1)),
+    "normal": _Plan(2000, (4, 4), 1, 0.1),
+    "best": _Plan(10_000, (12, 8), 2, 0.05, thorough=True),
 }
 
 
@@ -88,4 +88,4 @@ def design_auto(examples: Examples, options: DesignOptions, budget: Budget, vali
         leader, _ = search.leader()
         if leader.momentum > plan.momentum and not search.cut_short:
             search.validate(untried([larger(leader.recipe)]), len(splits), "Trying a larger network", 0.8)
-    return search.conclude(plan.refits if len(examples) < LARGE else plan.refits * 2 // 3)
+    return search.conclude(plan.refits[len(examples) >= LARGE])
